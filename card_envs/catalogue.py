@@ -44,6 +44,27 @@ CATALOGUE = (
         {"recall": True},
     ),
     Entry("ConcentrationDuel", CONCENTRATION, "two players", "memory, and what to give away", {"players": 2}),
+    Entry(
+        "ConcentrationEvents",
+        CONCENTRATION,
+        "52 cards, seen one turned card at a time",
+        "memory, as a stream that any sequence model can read",
+        {"view": "events"},
+    ),
+    Entry(
+        "ConcentrationEventsRecall",
+        CONCENTRATION,
+        "the stream, with known partners marked",
+        "the same with memory removed",
+        {"view": "events", "recall": True},
+    ),
+    Entry(
+        "ConcentrationStudy",
+        CONCENTRATION,
+        "every card is shown once, then tested",
+        "capacity (`ranks`) and retention (`delay`)",
+        {"view": "events", "study": True, "match": "rank_color"},
+    ),
     Entry("Menagerie", MENAGERIE, "simulated clock", "speed against accuracy, memory for names"),
     Entry(
         "MenagerieRecall",

@@ -37,8 +37,8 @@ class BatchAdapter:
         """The learner's view of every table. A window shows the first alone."""
         view = self.batch.view()
         tables = range(1 if self._renderer.mode in (None, "human") else self.batch.size)
-        seat = self.batch.seats[0]
+        seat, masks = self.batch.seats[0], self.batch.masks[0, :, : self.variant.action_space().n]
         return [
-            self._renderer.render({name: part[index] for name, part in view.items()}, seat)
+            self._renderer.render({name: part[index] for name, part in view.items()}, seat, masks[index])
             for index in tables
         ]

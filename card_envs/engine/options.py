@@ -66,6 +66,7 @@ class Options:
     opponents: Any
 
     action_axis: ClassVar[str | None] = None
+    optional_fields: ClassVar[tuple[str, ...]] = ()  # Fields that only some options give.
 
     def __post_init__(self) -> None:
         for declared in dataclasses.fields(self):
@@ -85,7 +86,7 @@ class Options:
         return cls(**keywords)
 
     def fields(self) -> Sequence[Field]:
-        """The observation's fields. Their names and order must not depend on the options."""
+        """The observation's fields. Any that some options leave out must be in `optional_fields`."""
         raise NotImplementedError
 
     def action_names(self, seat: int) -> Sequence[str]:

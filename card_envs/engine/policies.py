@@ -52,9 +52,20 @@ class StatefulCaller:
         state = None if self.state is None else tuple(part[:, places] for part in self.state)
         actions, state = self._call(observations, masks, state, starts, self._deterministic)
         if state is not None:
-            parts = [np.asarray(part) for part in state]
-            if self.state is None:
-                self.state = tuple(np.zeros((len(p), self._places, *p.shape[2:]), p.dtype) for p in parts)
-            for kept, part in zip(self.state, parts, strict=True):
-                kept[:, places] = part
+            self.state = merged_state(self.state, self._places, places, state)
         return actions
+
+
+def merged_state(kept: State, count: int, places: Array, state: tuple[Array, ...]) -> tuple[Array, ...]:
+    """The state of `count` tables, with `state` written at `places`.
+
+    A part may grow along axis 0, as a transformer's cache does. Its newest rows are last, so zeros go first.
+    """
+    merged = []
+    for number, part in enumerate(map(np.asarray, state)):
+        whole = np.zeros((0, count, *part.shape[2:]), part.dtype) if kept is None else kept[number]
+        if len(part) > len(whole):
+            whole = np.concatenate([np.zeros((len(part) - len(whole), *whole.shape[1:]), whole.dtype), whole])
+        whole[len(whole) - len(part) :, places] = part
+        merged.append(whole)
+    return tuple(merged)

@@ -8,6 +8,7 @@ from card_envs.engine.cards import is_whole
 from card_envs.errors import InputError
 
 SEED_LIMIT = 2**64
+FIRST_TUNING_SEED = 2**62  # Our training runs deal from below it.
 FIRST_EVALUATION_SEED = 2**63
 
 

@@ -88,7 +88,9 @@ class Variant:
                 f"the engine takes at most {MAX_SEATS}, {MAX_ACTIONS} and {MAX_TOKENS}"
             )
         integers = self.options.integers()
-        starts = {name: field.slice.start for name, field in fields.items()}
+        # One record type for all of a game's options, so that it compiles once.
+        names = sorted({*fields, *self.options.optional_fields})
+        starts = {name: fields[name].slice.start if name in fields else -1 for name in names}
         options = integers_record({**integers, "at": starts})
         setup = np.zeros(
             1, setup_record(options, self.game.module("rules").TABLE, self.game.module("players").MIND)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from card_envs.engine.options import one_of
+from card_envs.engine.records import Array
 from card_envs.engine.variant import Variant
 from card_envs.errors import require
 from card_envs.rendering.scene import Scene, View
@@ -29,7 +30,7 @@ class Renderer:
         """A copy opens a window of its own."""
         return Renderer, (self._variant, self.mode)
 
-    def render(self, view: View, seat: int) -> Any:
+    def render(self, view: View, seat: int, mask: Array | None = None) -> Any:
         game, options = self._variant.game, self._variant.options
         if self.mode is None:
             return None
@@ -39,7 +40,7 @@ class Renderer:
         from card_envs.rendering.viewer import Viewer
 
         names = [name.replace("_", " ").capitalize() for name in options.seat_names()]
-        artist, scene = Artist(self._variant), Scene(options, view, seat, names)
+        artist, scene = Artist(self._variant), Scene(options, view, seat, names, mask=mask)
         canvas = artist.draw(scene)
         if self.mode == "rgb_array":
             return canvas.pixels()

@@ -18,6 +18,7 @@ class Scene:
     seat: int
     names: Sequence[str]  # By seat.
     before: View | None = None  # Its observation one step earlier, where that is known.
+    mask: Array | None = None  # Its action mask, likewise.
 
     def name(self, place: int) -> str:
         """The player at `place` of a field by seat: 0 is the observer, or for a banker the first player."""

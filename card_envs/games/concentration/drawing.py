@@ -1,22 +1,40 @@
 """Concentration's picture. A click on a card turns it."""
 
 import math
+from dataclasses import replace
 
-from card_envs.engine.cards import RANKS
-from card_envs.games.concentration.options import FIRST_CARD, MISSED, TAKEN, ConcentrationOptions
+import numpy as np
+
+from card_envs.engine.cards import RANKS, SUITS
+from card_envs.games.concentration.options import (
+    DECOY,
+    FACE_DOWN,
+    FIRST_CARD,
+    MISSED,
+    NOTHING,
+    SEEN,
+    SEEN_PARTNER,
+    STUDIED,
+    TAKEN,
+    ConcentrationOptions,
+)
 from card_envs.rendering.canvas import CLOTH, Canvas, stand_in
 from card_envs.rendering.paint import CORAL, GOLD, MINT, MIST
 from card_envs.rendering.scene import Scene, Shot
 from card_envs.rendering.sdl import Rect
 
 _BOARD = Rect(14, CLOTH.top + 10, CLOTH.width - 28, CLOTH.height - 80)
-_OUTLINES = {FIRST_CARD: GOLD, MISSED: CORAL, TAKEN: MINT}
+_OUTLINES = {FIRST_CARD: GOLD, MISSED: CORAL, TAKEN: MINT, STUDIED: GOLD, DECOY: CORAL}
+_RECALLED = {SEEN: MIST, SEEN_PARTNER: MINT}
 _GAP = 9
 
 
 def _card(options: ConcentrationOptions, face: int) -> int:
     if options.match == "rank":
         return stand_in(face - 1)
+    if options.match == "card":
+        rank, suit = divmod(face - 1, SUITS)
+        return suit * RANKS + rank
     rank, red = divmod(face - 1, 2)
     return stand_in(RANKS - 1 if options.match == "color" else rank, bool(red))
 
@@ -32,10 +50,27 @@ def _grid(slots: int) -> tuple[int, int]:
     return width(columns), columns
 
 
+def _on_board(scene: Scene) -> Scene:
+    """An event as a board. The mask says what is gone, and the step before gives a turn's first card."""
+    if scene.options.view == "board":
+        return scene
+    view, slots = scene.view, scene.options.slots
+    status, face = np.zeros((2, slots), np.int64)
+    if scene.mask is not None and scene.mask[:slots].any():
+        status[:] = np.where(scene.mask[:slots], FACE_DOWN, TAKEN)
+    if 2 * view["pairs"].sum() == slots:
+        status[:] = TAKEN
+    ends_turn = view["outcome"] in (TAKEN, MISSED)
+    for event in (scene.before, view) if ends_turn else (view,):
+        if event is not None and event["outcome"] != NOTHING:
+            status[event["slot"] - 1], face[event["slot"] - 1] = view["outcome"], event["face"]
+    return replace(scene, view={**view, "status": status, "face": face})
+
+
 def _just_paired(scene: Scene) -> list[int]:
     """The slots of a pair that this step took. With recall, only the step before can tell them apart."""
     shown = (scene.view["status"] == TAKEN) & (scene.view["face"] > 0)
-    if scene.options.recall:
+    if scene.options.recall and scene.options.view == "board":
         shown &= scene.before is not None and scene.before["status"] != TAKEN
     return shown.nonzero()[0].tolist()
 
@@ -57,7 +92,16 @@ def _draw_board(canvas: Canvas, scene: Scene) -> None:
                 canvas.outline(area, _OUTLINES[status])
         else:
             area = canvas.back(at, width, 0 if gone else 1)
+            if "seen" in scene.view and scene.view["seen"][slot] in _RECALLED:
+                canvas.outline(area, _RECALLED[scene.view["seen"][slot]])
         canvas.control(area, slot)
+
+
+def _is_pause(scene: Scene) -> bool:
+    """Whether this is an empty step of a study's delay, as far as the mask tells."""
+    options, view = scene.options, scene.view
+    waits = scene.mask is not None and bool(scene.mask[-1])
+    return options.study and waits and view["turns_left"] == options.turn_limit and not view["face"].any()
 
 
 def _caption(canvas: Canvas, scene: Scene) -> str:
@@ -66,6 +110,12 @@ def _caption(canvas: Canvas, scene: Scene) -> str:
         return "Every pair is taken."
     if view["turns_left"] == 0:
         return "The turns are used up."
+    if STUDIED in view["status"]:
+        return "Remember this card."
+    if DECOY in view["status"]:
+        return "A decoy: ignore it."
+    if _is_pause(scene):
+        return "Wait for play to begin."
     outcome = "No match. " if MISSED in view["status"] else "A pair! " if _just_paired(scene) else ""
     card = "a second card" if FIRST_CARD in view["status"] else "a card"
     if canvas.controls:
@@ -74,6 +124,7 @@ def _caption(canvas: Canvas, scene: Scene) -> str:
 
 
 def draw(canvas: Canvas, scene: Scene) -> None:
+    scene = _on_board(scene)
     view, players = scene.view, scene.options.players
     _draw_board(canvas, scene)
     step = min(190, (CLOTH.width - 16) // players)
@@ -86,4 +137,7 @@ def draw(canvas: Canvas, scene: Scene) -> None:
 
 
 def shots(scene: Scene) -> list[Shot]:
-    return [Shot(scene, 600 if FIRST_CARD in scene.view["status"] else 1100)]
+    board = _on_board(scene)
+    if DECOY in board.view["status"] or _is_pause(board):
+        return [Shot(scene, 250)]
+    return [Shot(scene, 600 if FIRST_CARD in board.view["status"] else 1100)]

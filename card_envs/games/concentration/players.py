@@ -8,10 +8,13 @@ from card_envs.engine.records import Array, Record, mind_record
 from card_envs.engine.streams import OWN, below, random_legal
 from card_envs.games.concentration import solver
 from card_envs.games.concentration.options import (
+    DECOY,
     FACE_DOWN,
     FIRST_CARD,
     MAX_CLASSES,
     MAX_SLOTS,
+    NOTHING,
+    STUDIED,
     TAKEN,
     ConcentrationOptions,
 )
@@ -22,13 +25,10 @@ NO_SLOT = -1
 
 MIND = mind_record(
     ("held", np.int32),
-    (
-        "order",
-        np.int8,
-        (MAX_SLOTS,),
-    ),  # The `held` untaken slots that it remembers, least recently shown first.
+    ("order", np.int8, (MAX_SLOTS,)),  # The `held` untaken slots it remembers, least recently shown first.
     ("face", np.int8, (MAX_SLOTS,)),  # 0 for a card that it has not seen, or has forgotten.
     ("known", np.int8, (MAX_CLASSES,)),
+    ("first", np.int8),  # In the event view, the slot of the last first card.
     ("first_was_known", np.bool_),
     ("passing", np.bool_),
     ("position", solver.POSITION),
@@ -60,25 +60,12 @@ def knowledge(options: ConcentrationOptions) -> Array:
 
 
 @compiled
-def watch(mind: Record, span: int, status: Array, face: Array) -> int:
-    """Bring the memory up to date, and return the slot of this turn's first card, if one is up."""
-    kept = 0
-    for place in range(mind.held):
-        mind.order[kept] = mind.order[place]
-        kept += 1 if status[mind.order[place]] == FACE_DOWN else 0
-    first = NO_SLOT
-    for slot in range(len(status)):
-        # With recall, face-down cards show their faces too; a player goes by what was turned.
-        if face[slot] == 0 or status[slot] == FACE_DOWN:
-            continue
-        if status[slot] == FIRST_CARD:
-            first, mind.first_was_known = slot, mind.face[slot] != 0
-        if status[slot] != TAKEN:
-            mind.order[kept] = slot
-            kept += 1
-        mind.face[slot] = face[slot]
+def forget_oldest(mind: Record, span: int, first: int) -> None:
     # The card that is up is in view, and takes no place in memory.
-    excess = max(0, kept - span - (0 if first == NO_SLOT else 1))
+    kept = mind.held
+    excess = kept - span - (0 if first == NO_SLOT else 1)
+    if excess <= 0:
+        return
     mind.held = 0
     for place in range(kept):
         slot = mind.order[place]
@@ -88,6 +75,59 @@ def watch(mind: Record, span: int, status: Array, face: Array) -> int:
         else:
             mind.order[mind.held] = slot
             mind.held += 1
+
+
+@compiled
+def watch_board(mind: Record, span: int, status: Array, face: Array) -> int:
+    """Bring the memory up to date, and return the slot of this turn's first card, if one is up."""
+    kept = 0
+    for place in range(mind.held):
+        mind.order[kept] = mind.order[place]
+        kept += 1 if status[mind.order[place]] in (FACE_DOWN, DECOY) else 0
+    first = NO_SLOT
+    for slot in range(len(status)):
+        # With recall, face-down cards show their faces too; a player goes by what was turned.
+        if face[slot] == 0 or status[slot] in (FACE_DOWN, DECOY):
+            continue
+        if status[slot] == FIRST_CARD:
+            first, mind.first_was_known = slot, mind.face[slot] != 0
+        if status[slot] != TAKEN:
+            mind.order[kept] = slot
+            kept += 1
+        mind.face[slot] = face[slot]
+    mind.held = kept
+    forget_oldest(mind, span, first)
+    return first
+
+
+@compiled
+def refresh(mind: Record, slot: int, on_table: bool) -> None:
+    """Make a card the most recently shown, or drop it from the order if it was taken."""
+    kept = 0
+    for place in range(mind.held):
+        mind.order[kept] = mind.order[place]
+        kept += 1 if mind.order[place] != slot else 0
+    if on_table and mind.face[slot] != 0:
+        mind.order[kept] = slot
+        kept += 1
+    mind.held = kept
+
+
+@compiled
+def watch_event(mind: Record, span: int, slot: int, face: int, outcome: int) -> int:
+    """As `watch_board`, and to the same effect, so that a player plays the same game in both views."""
+    if outcome in (NOTHING, DECOY) or slot == NO_SLOT:
+        return NO_SLOT
+    first = NO_SLOT
+    if outcome == FIRST_CARD:
+        first, mind.first, mind.first_was_known = slot, slot, mind.face[slot] != 0
+    mind.face[slot] = face
+    if outcome in (FIRST_CARD, STUDIED):
+        refresh(mind, slot, True)
+    else:
+        refresh(mind, min(slot, mind.first), outcome != TAKEN)
+        refresh(mind, max(slot, mind.first), outcome != TAKEN)
+    forget_oldest(mind, span, first)
     return first
 
 
@@ -172,7 +212,10 @@ def play_exactly(mind: Record, options: Record, values: Array, first: int, mask:
 @compiled
 def act(mind: Record, kind: int, span: int, options: Record, values: Array, seen: Array, mask: Array) -> int:
     at, slots = options.at, options.slots
-    first = watch(mind, span, seen[at.status : at.status + slots], seen[at.face : at.face + slots])
+    if options.events:
+        first = watch_event(mind, span, seen[at.slot] - 1, seen[at.face], seen[at.outcome])
+    else:
+        first = watch_board(mind, span, seen[at.status : at.status + slots], seen[at.face : at.face + slots])
     if mask[slots]:
         return slots
     if kind == EXACT and read_position(mind, options):

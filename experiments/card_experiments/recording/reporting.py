@@ -31,7 +31,7 @@ def summary_line(sitting: Sitting) -> str:
 def steps_as_text(sitting: Sitting) -> Iterator[str]:
     options, describe = sitting.variant.options, sitting.variant.game.module("text").describe
     names = options.action_names(sitting.seat)
-    for number, (action, reward, _) in enumerate(sitting.steps):
+    for number, (action, reward, *_) in enumerate(sitting.steps):
         move = "others play" if action is None else names[action]
         heading = f"step {number}: {move}, reward {reward:.4g}" if number else "the deal"
         yield f"--- {heading}\n{describe(options, sitting.scene(number).view, sitting.seat)}"

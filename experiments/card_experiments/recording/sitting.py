@@ -20,6 +20,7 @@ class Step(NamedTuple):
     action: int | None  # The learner's, or None if it did not attend.
     reward: float
     tokens: Array  # What the learner saw next.
+    mask: Array
 
 
 class Sitting:
@@ -42,7 +43,7 @@ class Sitting:
         self._fields = self.variant.fields("tokens")
         self._batch = Batch(self.variant, scripts=scripts, on_illegal=on_illegal)
         self._batch.reset([plan.seed])
-        self.steps = [Step(None, 0.0, self.tokens(self.seat))]
+        self.steps = [Step(None, 0.0, self.tokens(self.seat), self.mask(self.seat).copy())]
 
     def _lane(self, seat: int) -> int:
         return self._batch.seats.index(seat)
@@ -81,15 +82,14 @@ class Sitting:
             log: Any = self._seats[seat]
             log.actions.append(action)
             log.checks.append(checksum(seen[seat], action))
-        self.steps.append(
-            Step(executed.get(self.seat), float(batch.reports["reward"][0, 0]), self.tokens(self.seat))
-        )
+        reward, mask = float(batch.reports["reward"][0, 0]), self.mask(self.seat).copy()
+        self.steps.append(Step(executed.get(self.seat), reward, self.tokens(self.seat), mask))
 
     def scene(self, step: int = -1) -> Scene:
         step %= len(self.steps)
         before = self._fields.decode(self.steps[step - 1].tokens) if step else None
         view = self._fields.decode(self.steps[step].tokens)
-        return Scene(self.variant.options, view, self.seat, self.names, before)
+        return Scene(self.variant.options, view, self.seat, self.names, before, self.steps[step].mask)
 
     def result(self) -> dict[str, float]:
         """The learner's return and the game's metrics, so far."""

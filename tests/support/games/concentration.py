@@ -1,6 +1,6 @@
 import numpy as np
 
-from card_envs.games.concentration.options import FIRST_CARD, MISSED, TAKEN
+from card_envs.games.concentration.options import FIRST_CARD, MISSED, STUDIED, TAKEN
 
 VARIANTS = [
     {},
@@ -10,11 +10,26 @@ VARIANTS = [
     {"decks": 2, "ranks": 3, "players": 2, "opponents": "expert", "recall": True},
     {"players": 4, "opponents": ["random", "forgetful-0", "forgetful-1"], "max_turns": 30_000},
     {"decks": 2, "match": "color", "players": 3, "opponents": "greedy"},
+    {"view": "events", "players": 3, "ranks": 4, "opponents": ["expert", "forgetful-1", "forgetful-0"]},
+    {
+        "view": "events",
+        "match": "card",
+        "decks": 2,
+        "recall": True,
+        "study": True,
+        "delay": 9,
+        "decoys": True,
+    },
+    {"match": "card", "decks": 2, "ranks": 1, "study": True, "delay": 3, "decoys": True, "players": 2},
+    {"match": "card", "decks": 2, "players": 2, "opponents": "expert", "max_turns": 60},
+    {"ranks": 2, "study": True, "delay": 200, "players": 2, "opponents": "expert"},
 ]
 
 
 def redeal(table, options, seat, rng):
     hidden = np.flatnonzero(table.face[: options.slots] == 0)
+    if table.outcome == STUDIED:
+        hidden = hidden[hidden != table.event_slot - 1]
     table.cards[hidden] = rng.permutation(table.cards[hidden])
 
 
