@@ -1,20 +1,22 @@
 """Agents that learn the games, and loading them. Torch is imported only when a learned agent is needed."""
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from card_agents.loading import load
 from card_envs.errors import require
 
 if TYPE_CHECKING:
+    from card_agents.cores.contract import check_core
     from card_agents.recurrent.ppo import RecurrentMaskablePPO
 
-__all__ = ["RecurrentMaskablePPO", "load"]
+__all__ = ["RecurrentMaskablePPO", "check_core", "load"]
+
+_NEED_TORCH = {"RecurrentMaskablePPO": "recurrent.ppo", "check_core": "cores.contract"}
 
 
 def __getattr__(name: str) -> Any:
-    if name != "RecurrentMaskablePPO":
+    if name not in _NEED_TORCH:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require("train", name, "torch", "stable_baselines3")
-    from card_agents.recurrent.ppo import RecurrentMaskablePPO
-
-    return RecurrentMaskablePPO
+    return resolve_name(f"{__name__}.{_NEED_TORCH[name]}:{name}")

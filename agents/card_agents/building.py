@@ -13,6 +13,10 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
+from card_agents.devices import ACT_ON_CPU, usable_device
+from card_agents.episodic.ladder import Ladder
+from card_agents.episodic.ppo import EpisodePPO
+from card_agents.networks.core import CoreNetwork
 from card_agents.recurrent.policy import NetworkPolicy
 from card_agents.recurrent.ppo import RecurrentMaskablePPO
 from card_agents.stock import GreedyDQNPolicy, SeededMaskablePolicy
@@ -24,7 +28,14 @@ _STOCK: dict[str, tuple[Any, Any]] = {
     "ppo": (MaskablePPO, SeededMaskablePolicy),
     "dqn": (DQN, GreedyDQNPolicy),
 }
-_NOT_FOR_THE_LEARNER = ("encoding", "num_envs", "learning_rate", "anneal_to")
+_NOT_FOR_THE_LEARNER = (
+    "encoding",
+    "num_envs",
+    "learning_rate",
+    "anneal_to",
+    "whole_episodes",
+    "n_minibatches",
+)
 
 
 @dataclass(frozen=True)
@@ -32,23 +43,48 @@ class Blueprint:
     """What decides the shape of an agent's weights, apart from the environment."""
 
     agent: str
-    network: str | None  # None for the stock agents.
+    network: str | None  # None for the stock agents, and for a core.
     network_settings: Mapping[str, Any]
+    core: str | None = None
 
-    def learner(self, env: VecEnv, settings: Mapping[str, Any], rate: Schedule, seed: int) -> BaseAlgorithm:
+    def learner(
+        self,
+        env: VecEnv,
+        settings: Mapping[str, Any],
+        rate: Schedule,
+        seed: int,
+        device: str = "cpu",
+        ladder: Ladder | None = None,
+    ) -> BaseAlgorithm:
+        """With a `ladder`, it learns from that ladder's whole episodes."""
         arguments = {name: value for name, value in settings.items() if name not in _NOT_FOR_THE_LEARNER}
-        arguments |= {"env": env, "learning_rate": rate, "seed": seed, "device": "cpu"}
-        if self.network is not None:
-            return RecurrentMaskablePPO(self.network, network_settings=self.network_settings, **arguments)
-        return _STOCK[self.agent][0]("MlpPolicy", policy_kwargs={"net_arch": self._layers()}, **arguments)
+        arguments |= {"env": env, "learning_rate": rate, "seed": seed, "device": usable_device(device)}
+        network, network_settings = self._network()
+        if network is None:
+            return _STOCK[self.agent][0]("MlpPolicy", policy_kwargs={"net_arch": self._layers()}, **arguments)
+        arguments["network_settings"] = network_settings
+        if ladder is None:
+            return RecurrentMaskablePPO(network, **arguments)
+        return EpisodePPO(
+            network,
+            **arguments,
+            ladder=ladder,
+            n_minibatches=settings["n_minibatches"],
+            act_on_cpu=device.startswith(ACT_ON_CPU),
+        )
 
     def policy(self, fields: Fields, action_space: spaces.Discrete) -> Policy:
         """An untrained policy. Building one in the middle of a run leaves the run's random numbers alone."""
-        arguments = (fields.space(), action_space, _no_learning)
+        arguments, (network, network_settings) = (fields.space(), action_space, _no_learning), self._network()
         with torch.random.fork_rng(devices=[]):
-            if self.network is not None:
-                return NetworkPolicy(*arguments, self.network, fields, self.network_settings)
+            if network is not None:
+                return NetworkPolicy(*arguments, network, fields, network_settings)
             return _STOCK[self.agent][1](*arguments, net_arch=self._layers())
+
+    def _network(self) -> tuple[Any, Mapping[str, Any]]:
+        if self.core is None:
+            return self.network, self.network_settings
+        return CoreNetwork, {**self.network_settings, "core": self.core}
 
     def _layers(self) -> list[int]:
         return [self.network_settings["width"]] * self.network_settings["depth"]

@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from card_agents.hyperparameters import DQNSettings, MaskablePPOSettings, PPOSettings
 from card_agents.importing import import_object
 from card_envs.errors import InputError
 
@@ -15,43 +16,20 @@ NETWORKS = {
     "slot": "card_agents.networks.slot:Slot",
     "deck": "card_agents.networks.deck:Deck",
 }
+CORES = {
+    "none": "card_agents.cores.none:NoMemory",
+    "gru": "card_agents.cores.gru:GRU",
+    "lstm": "card_agents.cores.lstm:LSTM",
+    "mingru": "card_agents.cores.mingru:MinGRU",
+    "lru": "card_agents.cores.lru:LRU",
+    "linear": "card_agents.cores.linear:LinearAttention",
+    "delta": "card_agents.cores.delta:GatedDelta",
+    "transformer": "card_agents.cores.transformer:Transformer",
+}
+CORE_WIDTH = 64
 CUSTOM = "custom"  # Our PPO with a network that is not in NETWORKS.
 
-_OUR_PPO = {
-    "encoding": "tokens",
-    "num_envs": 64,
-    "n_steps": 64,
-    "batch_size": 1024,
-    "n_epochs": 3,
-    "learning_rate": 1e-3,
-    "anneal_to": 0.0,
-    "gamma": 0.99,
-    "gae_lambda": 0.9,
-    "clip_range": 0.2,
-    "ent_coef": 0.01,
-    "vf_coef": 0.5,
-    "max_grad_norm": 0.5,
-    "reward_scale": 1.0,
-}
-_MASKABLE_PPO = {name: value for name, value in _OUR_PPO.items() if name != "reward_scale"} | {
-    "encoding": "features"
-}
-_DQN = {
-    "encoding": "features",
-    "num_envs": 16,
-    "buffer_size": 50_000,
-    "learning_starts": 2_000,
-    "batch_size": 128,
-    "train_freq": 2,
-    "gradient_steps": 1,
-    "target_update_interval": 4_000,
-    "learning_rate": 5e-4,
-    "anneal_to": 0.1,
-    "gamma": 0.95,
-    "exploration_fraction": 0.3,
-    "exploration_final_eps": 0.03,
-    "max_grad_norm": 10.0,
-}
+CORE = "core"  # Our PPO with a core inside `CoreNetwork`.
 STOCK_NETWORK_SETTINGS = {"width": 128, "depth": 2}
 
 
@@ -62,36 +40,52 @@ class Agent:
 
 
 AGENTS = {
-    "ppo": Agent("MaskablePPO of sb3-contrib: masks, no memory", _MASKABLE_PPO),
-    "dqn": Agent("DQN of Stable-Baselines3: no masks, no memory", _DQN),
-    **{name: Agent(f"our PPO with the {name} network", _OUR_PPO) for name in NETWORKS},
-    CUSTOM: Agent("our PPO with the network that --network names", _OUR_PPO | {"encoding": "features"}),
+    "ppo": Agent("MaskablePPO of sb3-contrib: masks, no memory", asdict(MaskablePPOSettings())),
+    "dqn": Agent("DQN of Stable-Baselines3: no masks, no memory", asdict(DQNSettings())),
+    **{name: Agent(f"our PPO with the {name} network", asdict(PPOSettings())) for name in NETWORKS},
+    CUSTOM: Agent("our PPO with the network that --network names", asdict(PPOSettings(encoding="features"))),
+    CORE: Agent("our PPO with the core that --core names", asdict(PPOSettings())),
 }
 
 
 def network_class(name: str) -> type:
     """The class for a name in NETWORKS, or for "module:Class"."""
+    return _module_class("network", name, NETWORKS, ("observation_space", "action_space", "fields"))
+
+
+def core_class(core: str | type) -> type:
+    """The class for a name in CORES, for "module:Class", or the class itself."""
+    return _module_class("core", core, CORES, ("width",))
+
+
+def _module_class(kind: str, name: Any, ours: Mapping[str, str], arguments: tuple[str, ...]) -> type:
     from torch import nn
 
-    if name not in NETWORKS and ":" not in name:
-        raise InputError(f"network got {name!r}; it takes module:Class or one of {', '.join(NETWORKS)}")
-    found = import_object(NETWORKS.get(name, name))
+    if isinstance(name, str) and name not in ours and ":" not in name:
+        raise InputError(f"{kind} got {name!r}; it takes module:Class or one of {', '.join(ours)}")
+    found = import_object(ours.get(name, name)) if isinstance(name, str) else name
     if not (isinstance(found, type) and issubclass(found, nn.Module) and hasattr(found, "initial_state")):
-        raise InputError(f"network {name} is not a torch.nn.Module class with an initial_state method")
+        raise InputError(f"{kind} {name} is not a torch.nn.Module class with an initial_state method")
     try:
-        inspect.signature(found).bind("observation_space", "action_space", "fields")
+        inspect.signature(found).bind(*arguments)
     except TypeError as error:
-        raise InputError(
-            f"network {name} must take (observation_space, action_space, fields): {error}"
-        ) from None
+        raise InputError(f"{kind} {name} must take ({', '.join(arguments)}): {error}") from None
     return found
 
 
-def network_defaults(network: str | None) -> dict[str, Any]:
-    """The settings that a network takes: those of its keyword arguments that a config file can hold."""
-    if network is None:
-        return dict(STOCK_NETWORK_SETTINGS)
-    parameters = list(inspect.signature(network_class(network)).parameters.values())[3:]
+def network_defaults(network: str | None, core: str | None = None) -> dict[str, Any]:
+    """The settings that a network or core takes: those of its keyword arguments that a config can hold."""
+    if core is not None:
+        return {"width": CORE_WIDTH} | _keyword_defaults(core_class(core), after=1)
+    return (
+        dict(STOCK_NETWORK_SETTINGS)
+        if network is None
+        else _keyword_defaults(network_class(network), after=3)
+    )
+
+
+def _keyword_defaults(built: type, after: int) -> dict[str, Any]:
+    parameters = list(inspect.signature(built).parameters.values())[after:]
     return {
         parameter.name: list(parameter.default) if isinstance(parameter.default, tuple) else parameter.default
         for parameter in parameters

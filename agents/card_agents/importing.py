@@ -20,3 +20,10 @@ def import_object(reference: str) -> Any:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
         raise InputError(f"module {module_name} has no {name}") from None
+
+
+def reference_to(found: type) -> str:
+    """The "module:name" by which a run can find a class again."""
+    if "<locals>" in found.__qualname__:
+        raise InputError(f"{found.__name__} is defined inside a function, where a run cannot find it again")
+    return f"{found.__module__}:{found.__qualname__}"

@@ -17,10 +17,11 @@ from card_envs.errors import InputError, require
 from card_envs.registry import describe, resolve_id
 
 
-def load(name_or_folder: str | os.PathLike[str], env_id: str, **options: Any) -> Any:
+def load(name_or_folder: str | os.PathLike[str], env_id: str, *, device: Any = "cpu", **options: Any) -> Any:
     """A policy for `env_id` with these options, from a player's name, "pretrained" or a folder.
 
     A name wins over a folder of the same name, which can be given as "./name". Nothing is unpickled.
+    A learned agent runs on `device`, whichever it was trained on.
     """
     options = without_opponents(options)
     variant = describe(env_id, **options)
@@ -28,7 +29,7 @@ def load(name_or_folder: str | os.PathLike[str], env_id: str, **options: Any) ->
     if isinstance(name_or_folder, str) and name_or_folder in variant.game.roster(variant.options, seat):
         return card_envs.scripted(name_or_folder, env_id, **options)
     if name_or_folder == PRETRAINED:
-        return _load_run(pretrained_folder(env_id, options), resolve_id(env_id), options)
+        return _load_run(pretrained_folder(env_id, options), resolve_id(env_id), options, device)
     folder = Path(name_or_folder).expanduser()
     if folder.is_file():
         raise InputError(f"{folder} is a file; give the run's folder")
@@ -38,7 +39,7 @@ def load(name_or_folder: str | os.PathLike[str], env_id: str, **options: Any) ->
             f"{str(name_or_folder)!r} is neither a run's folder, {PRETRAINED} nor a scripted "
             f"player ({players})"
         )
-    return _load_run(folder, resolve_id(env_id), options)
+    return _load_run(folder, resolve_id(env_id), options, device)
 
 
 def without_opponents(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def spaces_of(env_id: str, encoding: str, options: Mapping[str, Any]) -> tuple[F
     return variant.fields(encoding), variant.action_space()
 
 
-def _load_run(folder: Path, env_id: str, options: Mapping[str, Any]) -> Any:
+def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any) -> Any:
     config = read_run_config(folder)
     if not (folder / WEIGHTS).is_file():
         if (folder / CHECKPOINT).is_file():
@@ -59,13 +60,15 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any]) -> Any:
         raise InputError(f"{folder} is damaged: it has no {WEIGHTS}")
     require("train", "a learned agent", "torch", "stable_baselines3", "sb3_contrib", "safetensors")
     from card_agents.building import Blueprint, shapes
+    from card_agents.devices import usable_device
+    from card_agents.padding import PaddedPolicy
     from card_agents.tensors import read_tensors
 
-    network, encoding = config["network"], config["settings"].get("encoding")
-    if encoding not in ENCODINGS:
-        raise InputError(f"{folder / CONFIG} is damaged: its encoding cannot be {encoding!r}")
-    if network in NETWORKS:  # These have the same weights for both encodings.
-        encoding = options.get("encoding", encoding)
+    network, core, trained_encoding = config["network"], config["core"], config["settings"].get("encoding")
+    if trained_encoding not in ENCODINGS:
+        raise InputError(f"{folder / CONFIG} is damaged: its encoding cannot be {trained_encoding!r}")
+    reads_both = network in NETWORKS or core is not None  # These have the same weights for both encodings.
+    encoding = options.get("encoding", trained_encoding) if reads_both else trained_encoding
     fields, action_space = spaces_of(env_id, encoding, options)
     misfit = InputError(
         f"the agent in {folder} does not fit {_named(env_id, options)}: it was trained on "
@@ -75,16 +78,40 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any]) -> Any:
         raise misfit
 
     what = f"network_settings of {folder / CONFIG}"
-    settings = overlay(network_defaults(network), config["network_settings"], what, limits_for(network))
-    policy = Blueprint(config["agent"], network, settings).policy(fields, action_space)
-    weights, _ = read_tensors(folder / WEIGHTS)
-    if shapes(weights) != shapes(policy.state_dict()):
-        if (config["observation_size"], config["actions"]) != (fields.size, action_space.n):
-            raise misfit
-        raise InputError(f"{folder} is damaged: {WEIGHTS} does not fit the network that {CONFIG} describes")
-    policy.load_state_dict(weights)
-    policy.set_training_mode(False)
-    return policy
+    settings = overlay(
+        network_defaults(network, core), config["network_settings"], what, limits_for(network, core)
+    )
+    blueprint, (weights, _) = (
+        Blueprint(config["agent"], network, settings, core),
+        read_tensors(folder / WEIGHTS),
+    )
+
+    def restored(policy: Any) -> Any:
+        if shapes(weights) != shapes(policy.state_dict()):
+            if (config["observation_size"], config["actions"]) != (
+                policy.observation_space.shape[0],
+                policy.action_space.n,
+            ):
+                raise misfit
+            raise InputError(
+                f"{folder} is damaged: {WEIGHTS} does not fit the network that {CONFIG} describes"
+            )
+        policy.load_state_dict(weights)
+        policy.set_training_mode(False)
+        return policy.to(usable_device(device))
+
+    try:
+        policy = blueprint.policy(fields, action_space)
+    except InputError as error:
+        raise InputError(f"{misfit} ({error})") from None
+    if not config["ladder"] or shapes(weights) == shapes(policy.state_dict()):
+        return restored(policy)
+    # An agent that climbed a ladder plays a smaller board as it did in training: as a corner of its own.
+    whole_board = restored(blueprint.policy(*spaces_of(config["env"], trained_encoding, config["options"])))
+    try:
+        return PaddedPolicy(whole_board, *spaces_of(env_id, trained_encoding, options))
+    except InputError:
+        raise misfit from None
 
 
 def _named(env_id: str, options: Mapping[str, Any]) -> str:

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from card_agents.catalogue import AGENTS
+from card_agents.catalogue import AGENTS, CORE
 from card_envs.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"  # Written last: a run that has it is finished.
 CHECKPOINT = "checkpoint.safetensors"
@@ -15,17 +15,23 @@ METRICS = "metrics.csv"
 EVALUATION = "evaluation.json"
 MAX_CONFIG_BYTES = 1_000_000
 
+# What version 2 added to a config, with the values that a run of version 1 had in effect.
+ADDED_ENTRIES: dict[str, Any] = {"core": None, "ladder": [], "device": "cpu"}
+ADDED_SETTINGS = {"whole_episodes": False, "n_minibatches": 4}
+
 _ENTRIES: dict[str, Any] = {
     "env": str,
     "game": str,
     "options": dict,
     "agent": str,
     "network": str | None,
+    "core": str | None,
     "steps": int,
     "seed": int,
     "settings": dict,
     "network_settings": dict,
     "curriculum": list,
+    "ladder": list,
     "observation_size": int,
     "actions": int,
 }
@@ -54,12 +60,18 @@ def read_run_config(folder: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: it is not valid JSON ({error})") from None
     check_version(config, path)
+    if config["format_version"] == 1:
+        config = ADDED_ENTRIES | config
     for name, kind in _ENTRIES.items():
         if name not in config:
             raise InputError(f"{path} is damaged: it has no {name!r}")
         if not isinstance(config[name], kind):
             raise InputError(f"{path} is damaged: {name!r} cannot be {config[name]!r}")
-    if config["network"] is None and config["agent"] not in ("ppo", "dqn"):
+    if (config["agent"] == CORE) != (config["core"] is not None):
+        raise InputError(
+            f"{path} is damaged: agent {config['agent']!r} cannot have the core {config['core']!r}"
+        )
+    if config["network"] is None and config["agent"] not in ("ppo", "dqn", CORE):
         raise InputError(f"{path} is damaged: agent {config['agent']!r} has no network")
     if config["agent"] not in AGENTS:
         raise InputError(f"{path} names agent {config['agent']!r}; this version has {', '.join(AGENTS)}")

@@ -18,5 +18,5 @@ class SeededSampling:
             return log_probs.argmax(-1)
         # One draw a table, in (0, 1], so that an action of probability 0 is never reached.
         draws = 1 - torch.rand(len(log_probs), 1, generator=self._generator).to(log_probs.device)
-        cumulative = log_probs.exp().cumsum(-1)
+        cumulative = log_probs.softmax(-1).cumsum(-1)  # Faster than `exp`, where most underflow.
         return (cumulative < draws * cumulative[:, -1:]).sum(-1)

@@ -5,7 +5,8 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from card_agents.catalogue import NETWORKS
+from card_agents.catalogue import CORES, NETWORKS
+from card_agents.hyperparameters import RANGES
 from card_envs.errors import InputError
 
 LIMITS = {
@@ -14,35 +15,20 @@ LIMITS = {
     "episodes": (0, 10**6),
     "threads": (1, 256),
     "share": (0.001, 0.999),
-    "num_envs": (1, 16_384),
-    "n_steps": (2, 65_536),
-    "batch_size": (2, 2**22),
-    "n_epochs": (1, 1_000),
-    "learning_rate": (1e-12, 1),
-    "anneal_to": (0, 1),
-    "gamma": (0, 1),
-    "gae_lambda": (0, 1),
-    "clip_range": (0.001, 10),
-    "ent_coef": (0, 100),
-    "vf_coef": (0, 10_000),
-    "max_grad_norm": (1e-6, 1e9),
-    "reward_scale": (1e-6, 1e6),
-    "buffer_size": (1, 10**7),
-    "learning_starts": (0, 10**12),
-    "train_freq": (1, 10**6),
-    "gradient_steps": (1, 10**6),
-    "target_update_interval": (1, 10**12),
-    "exploration_fraction": (0.001, 1),
-    "exploration_final_eps": (0, 1),
+    **RANGES,
     "width": (1, 4_096),
     "depth": (1, 16),
     "memory": (1, 1_024),
     "reads": (1, 256),
+    "units": (1, 4_096),
+    "heads": (1, 256),
 }
 
 
-def limits_for(network: str | None) -> Mapping:
-    """A user's network may mean anything by its settings, so only ours are held to the limits."""
+def limits_for(network: str | None, core: str | None = None) -> Mapping:
+    """A user's network or core may mean anything by its settings, so only ours are held to the limits."""
+    if core is not None and core not in CORES:
+        return {"width": LIMITS["width"]}
     return LIMITS if network is None or network in NETWORKS else {}
 
 

@@ -1,7 +1,8 @@
 """Playing a policy through the evaluation deals."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import gymnasium as gym
@@ -14,7 +15,7 @@ from card_envs.engine.records import Array
 from card_envs.engine.seeds import FIRST_EVALUATION_SEED
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, keywords_of
-from card_experiments.lookup import FunctionPolicy
+from card_experiments.lookup import FunctionPolicy, find_policy
 
 MAX_EPISODES = 1_000_000
 MAX_SEED = 2**31 - 1
@@ -58,7 +59,14 @@ def play_episodes(
     deterministic: bool,
     options: Mapping[str, Any],
     choice: dict[str, Any] | None = None,
+    first_seed: int | None = None,
+    watch: Callable[[Array], object] = lambda observations: None,
 ) -> Episodes:
+    """One episode on each evaluation deal of `seed`, or on the deals from `first_seed` on.
+
+    `watch` is shown the batch's observations after the reset and after every step.
+    """
+    first_seed = deal_seed(seed, 0) if first_seed is None else first_seed
     variant = describe(env_id, **options)
     encoding = keywords_of(env_id, **options).get("encoding", "features")
     keywords = {**options, "encoding": variant.encoding_for(policy, otherwise=encoding)}
@@ -78,23 +86,52 @@ def play_episodes(
         batch = envs.envs[0].unwrapped.batch
     for first in range(0, episodes, envs.num_envs):
         caller = StatefulCaller(policy, envs.num_envs, deterministic)
-        start = envs.reset(seed=deal_seed(seed, first), options=choice)
-        _play_one_each(envs, batch, caller, start, first, played)
+        start = envs.reset(seed=first_seed + first, options=choice)
+        _play_one_each(envs, batch, caller, start, first, played, watch)
     envs.close()
     return played
 
 
+def reference_figures(
+    env_id: str, options: Mapping[str, Any], episodes: int, first_seed: int
+) -> tuple[float, float, float]:
+    """The mean returns of `random` and `expert`, and `expert`'s steps, on the deals from `first_seed`."""
+    plain = all(isinstance(value, str | int | float | None) for value in options.values())
+    return (_kept_references if plain else _references)(env_id, episodes, first_seed, **options)
+
+
+def _references(env_id: str, episodes: int, first_seed: int, /, **options: Any) -> tuple[float, float, float]:
+    low, high = (
+        play_episodes(
+            find_policy(name, env_id, options), env_id, episodes, 0, False, options, None, first_seed
+        )
+        for name in ("random", "expert")
+    )
+    return float(low.returns.mean()), float(high.returns.mean()), float(high.steps.mean())
+
+
+_kept_references = lru_cache(maxsize=256)(_references)  # A worker meets the same rungs in cell after cell.
+
+
 def _play_one_each(
-    envs: Any, batch: Any, caller: StatefulCaller, start: Any, first: int, played: Episodes
+    envs: Any,
+    batch: Any,
+    caller: StatefulCaller,
+    start: Any,
+    first: int,
+    played: Episodes,
+    watch: Callable[[Array], object],
 ) -> None:
     """One episode at each table: taking the first episodes to end instead would favour short ones."""
     observations, info = start
+    watch(observations)
     live, starting = np.arange(min(envs.num_envs, len(played.returns) - first)), True
     while len(live):
         masks = info["action_mask"]
         actions = masks.argmax(axis=1)
         actions[live] = caller(live, observations[live], masks[live], np.full(len(live), starting))
         observations, rewards, terminated, truncated, info = envs.step(actions)
+        watch(observations)
         played.returns[first + live] += rewards[live]
         played.steps[first + live] += 1
         played.illegal_actions[first + live] += info["illegal_action"][live]

@@ -172,8 +172,8 @@ def test_a_registered_variant_has_the_defaults_of_its_game(monkeypatch):
 @pytest.mark.parametrize("env_id", [entry.id for entry in CATALOGUE if has_batch(entry.id)])
 def test_the_defaults_of_every_id_can_start(env_id):
     default, tuned = defaults_for(env_id)
-    assert {default, *tuned} <= AGENTS.keys() - {CUSTOM}
-    for agent in {default, *tuned}:
+    assert {default["agent"], *tuned} <= AGENTS.keys() - {CUSTOM}
+    for agent in {default["agent"], *tuned}:
         try_out(make_config(env_id, {"agent": agent}))
 
 

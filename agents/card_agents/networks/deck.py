@@ -2,7 +2,8 @@
 
 It is told which inputs belong to which card, and each card's rank and suit. A card sees the deck from where
 it lies: its own suit and all suits together, both shifted so that its own rank is in the middle. So what is
-learned about one card holds for all. What beats what, and what is worth playing, are learned.
+learned about one card holds for all. What beats what, and what is worth playing, are learned. It is a
+structured agent: its memory holds what was last shown of each card before any training.
 """
 
 from collections.abc import Sequence
@@ -26,7 +27,7 @@ class Deck(nn.Module):
     """Settings:
 
     pointers: categories whose value 1 + i stands for card i, with 0 for none. They are that card's inputs.
-    remembers: give each card a learned memory, and play from that.
+    remembers: give each card a memory, and play from that.
     width, depth: units in a layer, and the layers that score a card.
     """
 

@@ -32,6 +32,9 @@ class Features(nn.Module):
         super().__init__()
         entries = _integer_entries(space, fields)
         self.expands = entries is not None
+        self.entries = (
+            sum(field.count for field in fields.values()) if fields else math.prod(space.shape or ())
+        )
         if entries is None:
             self.size = math.prod(space.shape or ())
             return

@@ -1,7 +1,8 @@
 """`slot`: one small learned memory for each place of an axis, with weights shared between the places.
 
-It is told which inputs belong to which place, and which fields are labels. It is told nothing of the rules:
-when to write a memory, how long to keep it and what to do about two places that agree are all learned.
+It is a structured agent. It is told which inputs belong to which place and which fields are labels, its
+comparison of labels is fixed, and a `lasting` label is held from the start. Training tunes the gates, and
+learns what to do about two places that agree.
 """
 
 from collections.abc import Sequence
@@ -90,21 +91,8 @@ class Slot(nn.Module):
 
     def forward(self, obs: Tensor, state: State, episode_start: Tensor) -> tuple[Tensor, Tensor, State]:
         own, shown, shared = self._split(self.features(obs))
-        situation = self.see_shared(shared).unsqueeze(2)
-        if self.identity is not None:
-            situation = situation + self.identity
-        seen = torch.relu(self.see_own(own) + situation)
-
-        free_gate, *label_gates = self.gates(seen).split([self.sizes[0]] + [1] * len(shown), -1)
-        gates = [free_gate] + [
-            gate + _SHUT * (1 - label.sum(-1, keepdim=True)) if lasts else gate
-            for gate, label, lasts in zip(label_gates, shown, self.lasting, strict=True)
-        ]
-        contents = [torch.tanh(self.content(seen)), *shown]
-        memories = [
-            gated_memory(torch.sigmoid(gate), content, before[0], episode_start)
-            for gate, content, before in zip(gates, contents, state, strict=True)
-        ]
+        seen = self._see(own, shared)
+        memories = self._remember((own, shared), seen, shown, state, episode_start)
         free, *traces = memories
         strengths = [trace.sum(-1, keepdim=True) for trace in traces]
         held = torch.cat(
@@ -116,6 +104,31 @@ class Slot(nn.Module):
         decision = torch.relu(self.decide(thought) + self.brief(summary).unsqueeze(2))
         logits = self._logits(decision, summary, traces)
         return logits, self.critic(summary).squeeze(-1), tuple(memory[-1:] for memory in memories)
+
+    def _see(self, own: Tensor, shared: Tensor) -> Tensor:
+        situation = self.see_shared(shared).unsqueeze(2)
+        if self.identity is not None:
+            situation = situation + self.identity
+        return torch.relu(self.see_own(own) + situation)
+
+    def _remember(
+        self,
+        inputs: tuple[Tensor, Tensor],
+        seen: Tensor,
+        shown: list[Tensor],
+        state: State,
+        episode_start: Tensor,
+    ) -> list[Tensor]:
+        free_gate, *label_gates = self.gates(seen).split([self.sizes[0]] + [1] * len(shown), -1)
+        gates = [free_gate] + [
+            gate + _SHUT * (1 - label.sum(-1, keepdim=True)) if lasts else gate
+            for gate, label, lasts in zip(label_gates, shown, self.lasting, strict=True)
+        ]
+        contents = [torch.tanh(self.content(seen)), *shown]
+        return [
+            gated_memory(torch.sigmoid(gate), content, before[0], episode_start)
+            for gate, content, before in zip(gates, contents, state, strict=True)
+        ]
 
     def _split(self, features: Tensor) -> tuple[Tensor, list[Tensor], Tensor]:
         """Each place's own inputs, the labels that it shows, and the inputs that belong to no place."""

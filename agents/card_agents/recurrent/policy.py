@@ -11,6 +11,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from card_agents.catalogue import network_class
+from card_agents.networks.core import CoreNetwork
 from card_agents.networks.inputs import State, as_features
 from card_agents.sampling import SeededSampling
 from card_envs.engine.fields import Fields
@@ -53,9 +54,22 @@ class NetworkPolicy(SeededSampling, BasePolicy):
                 f"{type(self.network).__name__}.forward must return logits of shape {expected} and a value "
                 f"of shape {expected[:2]}; got {tuple(logits.shape)} and {tuple(value.shape)}"
             )
+        return _log_probs(logits, masks), value.reshape(episode_start.shape), tuple(state or ())
+
+    def at(
+        self, where: Any, obs: Tensor, state: State, episode_start: Tensor, masks: Tensor | None
+    ) -> tuple[Tensor, Tensor, State]:
+        """`forward`, for only the steps that `where` indexes. `masks` are those steps' masks."""
+        if isinstance(self.network, CoreNetwork):
+            hidden, state = self.network.encode(obs, state, episode_start)
+            logits, value = self.network.decide(hidden[where])
+            return _log_probs(logits, masks), value, state
+        everywhere = None
         if masks is not None:
-            logits = torch.where(masks, logits, ILLEGAL_LOGIT)
-        return logits.log_softmax(-1), value.reshape(episode_start.shape), tuple(state or ())
+            everywhere = masks.new_zeros(*episode_start.shape, masks.shape[-1])
+            everywhere[where] = masks
+        log_probs, value, state = self(obs, state, episode_start, everywhere)
+        return log_probs[where], value[where], state
 
     def step(
         self, obs: np.ndarray, state: State, episode_start: np.ndarray, masks: np.ndarray | None = None
@@ -80,7 +94,7 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         action_masks: np.ndarray | None = None,
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
         """Actions for one observation or a batch, and the state to pass to the next call."""
-        obs, shape = self._in_own_encoding(np.asarray(observation)), self.observation_space.shape or ()
+        obs, shape = in_encoding(self.fields, np.asarray(observation)), self.observation_space.shape or ()
         is_single = obs.shape == shape
         if not is_single and obs.shape[1:] != shape:
             raise InputError(
@@ -103,19 +117,22 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         after = tuple(part.cpu().numpy() for part in memory) or None
         return (actions.reshape(()) if is_single else actions), after
 
-    def _in_own_encoding(self, obs: np.ndarray) -> np.ndarray:
-        """Agents train on tokens for speed, but `gym.make` gives features unless asked."""
-        if self.fields is None or self.fields.encoding != "tokens" or obs.dtype.kind != "f":
-            return obs
-        features = as_features(self.fields)
-        if obs.shape[-1:] != (features.size,):
-            return obs
-        return np.concatenate(
-            [part.reshape(*obs.shape[:-1], -1) for part in features.decode(obs).values()], -1
-        )
-
     def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
         raise NotImplementedError("a policy with memory needs its state: call predict")
+
+
+def in_encoding(fields: Fields | None, obs: np.ndarray) -> np.ndarray:
+    """Agents train on tokens for speed, but `gym.make` gives features unless asked."""
+    if fields is None or fields.encoding != "tokens" or obs.dtype.kind != "f":
+        return obs
+    features = as_features(fields)
+    if obs.shape[-1:] != (features.size,):
+        return obs
+    return np.concatenate([part.reshape(*obs.shape[:-1], -1) for part in features.decode(obs).values()], -1)
+
+
+def _log_probs(logits: Tensor, masks: Tensor | None) -> Tensor:
+    return (logits if masks is None else torch.where(masks, logits, ILLEGAL_LOGIT)).log_softmax(-1)
 
 
 def checked_masks(masks: Any, n: int) -> np.ndarray:

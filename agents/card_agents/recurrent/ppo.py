@@ -1,6 +1,6 @@
 """Proximal policy optimisation (Schulman et al., 2017) with recurrent state and action masks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from card_agents.networks.inputs import State
-from card_agents.recurrent.buffer import SequenceBuffer, Sequences
+from card_agents.recurrent.buffer import SequenceBuffer
 from card_agents.recurrent.policy import NetworkPolicy, checked_masks
 from card_envs.engine.fields import Fields
 from card_envs.errors import InputError
@@ -170,44 +170,73 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
     def train(self) -> None:
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
-        buffer, reports = self.rollout_buffer, []
+        parameters, reports = list(self.policy.parameters()), []
         for _ in range(self.n_epochs):
-            for batch in buffer.sequences(self.batch_size):
-                loss, report = self._loss(batch)
+            for loss, report in self._losses():
                 self.policy.optimizer.zero_grad()
                 loss.backward()
-                nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm, foreach=True)
+                nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
                 self.policy.optimizer.step()
                 reports.append(report)
         self._n_updates += self.n_epochs
-        for name in reports[0]:
-            self.logger.record(f"train/{name}", float(np.mean([report[name] for report in reports])))
-        fit = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
-        self.logger.record("train/explained_variance", fit)
+        if reports:
+            means = torch.stack([torch.stack(list(report.values())) for report in reports]).mean(0)
+            for name, mean in zip(reports[0], means.tolist(), strict=True):
+                self.logger.record(f"train/{name}", mean)
+            self.logger.record("train/explained_variance", explained_variance(*self._predictions()))
 
-    def _loss(self, batch: Sequences) -> tuple[Tensor, dict[str, float]]:
-        log_probs, values, _ = self.policy(batch.observations, batch.state, batch.episode_starts, batch.masks)
+    def _predictions(self) -> tuple[np.ndarray, np.ndarray]:
+        """The critic's values in the last rollout, and their targets."""
+        return self.rollout_buffer.values.ravel(), self.rollout_buffer.returns.ravel()
+
+    def _losses(self) -> Iterator[tuple[Tensor, dict[str, Tensor]]]:
+        """One epoch's minibatches: each one's loss, and figures to log."""
+        for batch in self.rollout_buffer.sequences(self.batch_size):
+            log_probs, values, _ = self.policy(
+                batch.observations, batch.state, batch.episode_starts, batch.masks
+            )
+            yield self._objective(
+                log_probs,
+                values,
+                batch.masks,
+                batch.actions,
+                batch.log_probs,
+                batch.advantages,
+                batch.returns,
+            )
+
+    def _objective(
+        self,
+        log_probs: Tensor,
+        values: Tensor,
+        masks: Tensor,
+        actions: Tensor,
+        old_log_probs: Tensor,
+        advantages: Tensor,
+        returns: Tensor,
+    ) -> tuple[Tensor, dict[str, Tensor]]:
         # A step with one legal action says nothing about the policy, and must not dilute those that do.
-        is_choice = batch.masks.sum(-1) > 1
+        is_choice = masks.sum(-1) > 1
         weight = is_choice / is_choice.sum().clamp(min=1)
 
         def mean(per_step: Tensor) -> Tensor:
             return (weight * per_step).sum()
 
-        advantages = batch.advantages - mean(batch.advantages)
+        advantages = advantages - mean(advantages)
         advantages = advantages / (mean(advantages.square()).sqrt() + 1e-8)
-        log_ratio = log_probs.gather(-1, batch.actions).squeeze(-1) - batch.log_probs
+        log_ratio = log_probs.gather(-1, actions).squeeze(-1) - old_log_probs
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - self.clip_range, 1 + self.clip_range)
         policy_loss = -mean(torch.minimum(advantages * ratio, advantages * clipped))
-        entropy_loss = mean((log_probs.exp() * log_probs).sum(-1))
-        value_loss = nn.functional.mse_loss(values, batch.returns)
+        # `exp` is many times slower where it underflows, as it does for every illegal action.
+        entropy_loss = mean((log_probs.softmax(-1) * log_probs).sum(-1))
+        value_loss = nn.functional.mse_loss(values, returns)
         with torch.no_grad():
             report = {
-                "policy_gradient_loss": float(policy_loss),
-                "entropy_loss": float(entropy_loss),
-                "value_loss": float(value_loss),
-                "approx_kl": float(mean(ratio - 1 - log_ratio)),
-                "clip_fraction": float(mean(ratio != clipped)),
+                "policy_gradient_loss": policy_loss.detach(),
+                "entropy_loss": entropy_loss.detach(),
+                "value_loss": value_loss.detach(),
+                "approx_kl": mean(ratio - 1 - log_ratio),
+                "clip_fraction": mean(ratio != clipped),
             }
         return policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss, report

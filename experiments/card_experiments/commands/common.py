@@ -60,6 +60,17 @@ def add_contest_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="where torch trains: cpu (default), cuda, cuda:N, mps, xpu or auto")
+
+
+def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--workers", type=int, metavar="N", help="local processes (default: one a core)")
+    where.add_argument("--ray", metavar="ADDRESS", help="use a running Ray cluster: HOST:PORT, or auto")
+    where.add_argument("--report-only", action="store_true", help="run nothing; report what is finished")
+
+
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON value on standard output")
 

@@ -4,16 +4,25 @@ import argparse
 import json
 from pathlib import Path
 
-from card_agents.catalogue import AGENTS
-from card_experiments.commands.common import add_env_arguments, add_json_argument, env_of, print_json, tell
+from card_agents.catalogue import AGENTS, CORES
+from card_experiments.commands.common import (
+    add_device_argument,
+    add_env_arguments,
+    add_json_argument,
+    env_of,
+    print_json,
+    tell,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_env_arguments(parser)
     parser.add_argument("--agent", help=f"one of {', '.join(AGENTS)} (default: the best for ENV)")
+    parser.add_argument("--core", help=f"train a memory core: module:Class, or one of {', '.join(CORES)}")
     parser.add_argument("--network", metavar="MODULE:CLASS", help="train your own network with our PPO")
     parser.add_argument("--steps", metavar="N", help="environment steps, curriculum included, such as 1e6")
     parser.add_argument("--seed", metavar="S", help="the same seed gives the same weights (default: 0)")
+    add_device_argument(parser)
     parser.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/ENV-AGENT-seedS)")
     parser.add_argument("--config", metavar="FILE", help="a TOML file of settings, or a run's config.json")
     parser.add_argument(
@@ -40,7 +49,10 @@ def run(args: argparse.Namespace) -> None:
 
     env_id, options = env_of(args)
     episodes = None if args.episodes is None else converted("episodes", args.episodes, 0)
-    words = {name: getattr(args, name) for name in ("agent", "network", "steps", "seed", "self_play")}
+    words = {
+        name: getattr(args, name)
+        for name in ("agent", "network", "core", "device", "steps", "seed", "self_play")
+    }
     config, folder = plan(env_id, words | {"options": options}, args.config, args.out, args.resume)
     try:
         carry_out(config, folder, args.resume, args.overwrite, progress=True)
@@ -52,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 
     results = []
     if episodes != 0:
-        policies = {config.network or config.agent: load(folder, env_id, **config.options)}
+        policies = {config.label: load(folder, env_id, device=config.device, **config.options)}
         comparison = compare(policies, env_id, episodes, 0, False, config.options)
         results = comparison.results
         if not args.json:

@@ -11,7 +11,7 @@ from card_agents.building import shapes
 from card_agents.tensors import read_tensors, write_tensors
 from card_envs.errors import InputError
 
-_NOTES = ("steps", "seconds", "cpu_seconds", "rows")
+_NOTES = ("steps", "seconds", "cpu_seconds", "rows", "rung")
 _SELF = "self-"
 
 
@@ -20,6 +20,7 @@ class Checkpoint:
     steps: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
+    rung: int = 0  # The highest open rung of the ladder, from 0.
     rows: list[dict[str, float]] = field(default_factory=list)  # Of metrics.csv.
     weights: dict[str, Tensor] = field(default_factory=dict)
     optimizer: dict[str, Tensor] = field(default_factory=dict)  # Each under "parameter number/name".

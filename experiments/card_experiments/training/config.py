@@ -3,25 +3,27 @@
 import json
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from card_agents.catalogue import AGENTS, CUSTOM, NETWORKS, network_defaults
+from card_agents.catalogue import AGENTS, CORE, CORES, CUSTOM, NETWORKS, core_class, network_defaults
 from card_agents.loading import spaces_of, without_opponents
-from card_agents.runs import check_version, read_config_text
+from card_agents.runs import ADDED_ENTRIES, ADDED_SETTINGS, check_version, read_config_text
 from card_agents.settings import converted, limits_for, normal_key, normal_keys, overlay, refuse_unknown
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, keywords_of, resolve_id
-from card_experiments.defaults import GENERAL_STEPS, defaults_for
+from card_experiments.defaults import GENERAL_AGENT, GENERAL_STEPS, defaults_for
+from card_experiments.lookup import with_opponents_found
 
 MAX_ROLLOUT_STEPS = 2**22
 MAX_STAGES = 100
 
 _RECORDS = ("format_version", "versions", "game", "observation_size", "actions")  # In a run's config.json.
-_CHOICES = ("env", "agent", "network")
+_CHOICES = ("env", "agent", "network", "core", "device")
 _SCALARS = ("steps", "seed", "threads", "self_play")
-_TABLES = ("options", "settings", "network_settings", "curriculum")
+_TABLES = ("options", "settings", "network_settings", "curriculum", "ladder")
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,32 @@ class RunConfig:
     settings: dict[str, Any]
     network_settings: dict[str, Any]
     curriculum: list[dict[str, Any]]  # Earlier stages: each a share of the steps, options and settings.
+    core: str | None = None
+    ladder: list[dict[str, Any]] = field(
+        default_factory=list
+    )  # The options of the rungs below the game itself.
+    device: str = "cpu"
+
+    @property
+    def label(self) -> str:
+        """What tables and pictures call the agent."""
+        return self.core or self.network or self.agent
+
+    def identity(self) -> dict[str, Any]:
+        """What makes two runs the same experiment. A key that is newer than format 1 counts only if it is
+        used, so that stored results keep their names."""
+        unused = ADDED_ENTRIES | {"device": self.device}
+        kept = {key: value for key, value in asdict(self).items() if (key, value) not in unused.items()}
+        return kept | {
+            "settings": {k: v for k, v in self.settings.items() if (k, v) not in ADDED_SETTINGS.items()}
+        }
 
     def first_difference(self, other: "RunConfig") -> str | None:
         mine, theirs = (asdict(config) | config.settings for config in (self, other))
-        for key in [*(field.name for field in fields(self) if field.name != "settings"), *self.settings]:
+        for key in [
+            *(each.name for each in fields(self) if each.name not in ("settings", "device")),
+            *self.settings,
+        ]:
             if mine[key] != theirs.get(key):
                 return f"{key} {mine[key]!r}, not {theirs.get(key)!r}"
         return None
@@ -56,8 +80,8 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
     for table in tables:
         if "env" in table and resolve_id(converted("env", table["env"], "")) != env_id:
             raise InputError(f"the config is for env {table['env']}, not {env_id}")
-    default_agent, tuned = defaults_for(env_id)
-    agent, network = _choose_agent(tables, default_agent)
+    default, tuned = defaults_for(env_id, _options_of(tables))
+    agent, network, core = _choose_agent(tables, default)
     config = RunConfig(
         env=env_id,
         options={},
@@ -68,11 +92,13 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
         threads=1,
         self_play=False,
         settings=dict(AGENTS[agent].settings),
-        network_settings=network_defaults(network),
+        network_settings=network_defaults(network, core),
         curriculum=[],
+        core=core,
     )
-    for table in tuned.get(agent, []):
-        fits = network == (agent if agent in NETWORKS else None)
+    # A user's network, and every core, gets the very settings that our generic `gru` gets.
+    for table in tuned.get(GENERAL_AGENT if agent in (CUSTOM, CORE) else agent, []):
+        fits = network == (agent if agent in NETWORKS else None) and core is None
         config = _apply(
             config, {key: value for key, value in table.items() if fits or key != "network_settings"}
         )
@@ -80,7 +106,10 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
         config = _apply(config, table)
     if not any("curriculum" in table for table in tables):
         config = replace(config, curriculum=list(_fitted_stages(config)))
+    if not any("ladder" in table for table in tables):
+        config = replace(config, ladder=_fitted_ladder(config))
     _check(config)
+    _refuse_unused(config, tables)
     return config
 
 
@@ -97,37 +126,62 @@ def read_config_file(path: Path) -> dict[str, Any]:
     return table
 
 
-def _choose_agent(tables: list[dict[str, Any]], default: str) -> tuple[str, str | None]:
-    agent = network = None
+def _options_of(tables: list[dict[str, Any]]) -> dict[str, Any]:
+    options = [normal_keys(table.get("options", {}), "options") for table in tables]
+    return without_opponents({name: value for each in options for name, value in each.items()})
+
+
+def _choose_agent(
+    tables: list[dict[str, Any]], default: Mapping[str, str]
+) -> tuple[str, str | None, str | None]:
+    """The agent, its network and its core. A later table's choice replaces an earlier one's."""
+    agent = network = core = None
     for table in tables:
         if table.get("agent") is not None:
             named = normal_key(table["agent"])
-            agent, network = named, (network if agent in (None, named) else None)
+            if agent not in (None, named):
+                network = core = None
+            agent = named
         if table.get("network") is not None:
             network = converted("network", table["network"], "")
+            if core is not None and table.get("agent") is None:
+                agent = core = None
             if normal_key(network) in NETWORKS:
                 network = normal_key(network)
                 agent = network if table.get("agent") is None else agent
+        if table.get("core") is not None:
+            if table.get("network") is not None or normal_key(table.get("agent") or CORE) != CORE:
+                raise InputError("a core has a network and an agent of its own; give only one of the three")
+            core = converted("core", table["core"], "")
+            agent, network, core = CORE, None, normal_key(core) if normal_key(core) in CORES else core
     if agent is None:
-        agent = default if network is None else CUSTOM
+        agent = default["agent"] if network is None else CUSTOM
+    if agent == CORE and network is None:
+        if core is None and "core" not in default:
+            raise InputError(
+                f"agent {CORE} needs a core: add --core, with module:Class or one of {', '.join(CORES)}"
+            )
+        return agent, None, core or default["core"]
     if agent not in AGENTS:
         raise InputError(f"agent got {agent!r}; it takes one of {', '.join(AGENTS)}")
     if agent == CUSTOM and network is None:
         raise InputError(f"agent {CUSTOM} needs a network: add --network module:Class")
     if agent in NETWORKS or agent == CUSTOM:
-        return agent, network or agent
+        return agent, network or agent, None
     if network is not None:
         raise InputError(f"agent {agent} has its own network and cannot take {network}; leave the agent out")
-    return agent, None
+    return agent, None, None
 
 
 def _apply(config: RunConfig, table: dict[str, Any]) -> RunConfig:
+    from card_agents.devices import device_name
+
     own_keys = (*_CHOICES, *_SCALARS, *_TABLES)
     table = {key: value for key, value in table.items() if key not in _RECORDS}
     options = normal_keys(table.get("options", {}), "options")
     settings = config.settings | _settings(config, table, own_keys, f"the config of agent {config.agent}")
     settings["encoding"] = normal_key(options.pop("encoding", settings["encoding"]))
-    limits = limits_for(config.network)
+    limits = limits_for(config.network, config.core)
     return replace(
         config,
         options=config.options | options,
@@ -136,6 +190,8 @@ def _apply(config: RunConfig, table: dict[str, Any]) -> RunConfig:
             config.network_settings, table.get("network_settings", {}), "network_settings", limits
         ),
         curriculum=_stages(config, table["curriculum"]) if "curriculum" in table else config.curriculum,
+        ladder=_rungs(table["ladder"]) if "ladder" in table else config.ladder,
+        device=device_name(table.get("device", config.device)),
         **{key: converted(key, table[key], getattr(config, key)) for key in _SCALARS if key in table},
     )
 
@@ -189,6 +245,71 @@ def _fitted_stages(config: RunConfig) -> Iterator[dict[str, Any]]:
             yield stage | {"options": options}
 
 
+def _rungs(rungs: Any) -> list[dict[str, Any]]:
+    if not isinstance(rungs, list | tuple) or len(rungs) > MAX_STAGES:
+        raise InputError(
+            f"ladder takes a list of up to {MAX_STAGES} tables of options, such as [{{ ranks = 2 }}]"
+        )
+    return [normal_keys(rung, f"rung {number} of the ladder") for number, rung in enumerate(rungs, 1)]
+
+
+def _fitted_ladder(config: RunConfig) -> list[dict[str, Any]]:
+    """The default ladder, with no number above that of the game that was asked for, and no rung twice."""
+    if config.self_play or not config.settings.get("whole_episodes"):
+        return []
+    final = describe(config.env, **without_opponents(config.options)).options
+    rungs, games = [], [final]
+    for rung in config.ladder:
+        fitted = {name: min(value, getattr(final, name)) for name, value in rung.items()}
+        if (game := replace(final, **fitted)) not in games:
+            games.append(game)
+            rungs.append({name: value for name, value in fitted.items() if value != getattr(final, name)})
+    return rungs
+
+
+def _check_ladder(config: RunConfig) -> None:
+    from card_agents.padding import Padding
+
+    if config.self_play:
+        raise InputError("self-play takes no ladder: a rung is passed against the scripted players' scores")
+    variant = describe(config.env, **without_opponents(config.options))
+    if "expert" not in variant.game.roster(variant.options, variant.options.learner_seat):
+        raise InputError(f"a ladder needs an expert to score against, which {config.env} does not have")
+    large, many = spaces_of(config.env, "tokens", config.options)
+    for stage in [{"options": {}, "settings": {}}, *config.curriculum]:
+        if not (config.settings | stage["settings"]).get("whole_episodes"):
+            raise InputError("a ladder needs our PPO with whole_episodes = true")
+        for number, rung in enumerate(config.ladder, 1):
+            options = config.options | stage["options"] | rung
+            try:
+                describe(config.env, **with_opponents_found(config.env, options))
+                small, few = spaces_of(config.env, "tokens", options)
+                Padding(small, int(few.n), large, int(many.n))
+            except InputError as error:
+                raise InputError(f"rung {number} of the ladder is impossible: {error}") from None
+
+
+def _refuse_unused(config: RunConfig, tables: list[dict[str, Any]]) -> None:
+    """A setting that was changed must not be ignored. A stored run lists every setting, used or not."""
+    kinds = {(config.settings | stage["settings"]).get("whole_episodes") for stage in config.curriculum}
+    kinds.add(config.settings.get("whole_episodes"))
+    unused = ("n_steps", "batch_size") if kinds == {True} else ("n_minibatches",) if kinds == {False} else ()
+    for table in (table for table in tables if "versions" not in table):
+        for name in unused:
+            given = name in table or name in normal_keys(table.get("settings", {}), "settings")
+            if given and config.settings[name] != AGENTS[config.agent].settings[name]:
+                kind = "true; use n_minibatches, or turn that off" if kinds == {True} else "false"
+                raise InputError(f"{name} has no effect while whole_episodes is {kind}")
+
+
+@lru_cache(maxsize=64)
+def _check_core(built: type, settings: str, device: str) -> None:
+    from card_agents.cores.contract import check_core
+    from card_agents.devices import local_device
+
+    check_core(built, device=local_device(device), **json.loads(settings))
+
+
 def _check_self_play(config: RunConfig) -> None:
     if any(
         "opponents" in options for options in (config.options, *(s["options"] for s in config.curriculum))
@@ -203,6 +324,8 @@ def _check_self_play(config: RunConfig) -> None:
 def _check(config: RunConfig) -> None:
     if config.self_play:
         _check_self_play(config)
+    if config.ladder:
+        _check_ladder(config)
     for stage in [{"options": {}, "settings": {}}, *config.curriculum]:
         settings = config.settings | stage["settings"]
         spaces_of(config.env, settings["encoding"], config.options | stage["options"])
@@ -212,3 +335,5 @@ def _check(config: RunConfig) -> None:
         json.dumps(asdict(config), allow_nan=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"the options and settings of a run must fit in JSON: {error}") from None
+    if config.core is not None:
+        _check_core(core_class(config.core), json.dumps(config.network_settings), config.device)

@@ -1,5 +1,6 @@
 """A run as stages: easier boards first, the game itself last."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,15 @@ from stable_baselines3.common.vec_env import VecEnv
 
 import card_envs
 from card_agents.building import Blueprint, shapes
+from card_agents.episodic.ladder import Ladder, Reference
 from card_agents.loading import spaces_of
 from card_envs.errors import InputError
+from card_experiments.episodes import reference_figures
 from card_experiments.lookup import with_opponents_found
 from card_experiments.training.config import RunConfig
 from card_experiments.training.padding import PaddedBoard
+
+_REFERENCE_EPISODES = 200
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,27 @@ def stages_of(config: RunConfig) -> list[Stage]:
 
 
 def blueprint_of(config: RunConfig) -> Blueprint:
-    return Blueprint(config.agent, config.network, config.network_settings)
+    return Blueprint(config.agent, config.network, config.network_settings, config.core)
+
+
+def _seated(config: RunConfig, options: dict[str, Any], opponents: Any) -> dict[str, Any]:
+    return with_opponents_found(
+        config.env, options if opponents is None else options | {"opponents": opponents}
+    )
+
+
+def stage_ladder(
+    config: RunConfig, stage: Stage, seed: int, rung: int, opponents: Any = None
+) -> Ladder | None:
+    """Where a stage's whole episodes come from. Its last rung is the stage's own game."""
+    if not stage.settings.get("whole_episodes"):
+        return None
+    rungs = [_seated(config, stage.options | options, opponents) for options in (*config.ladder, {})]
+
+    def reference(options: Mapping[str, Any]) -> Reference:
+        return Reference(*reference_figures(config.env, options, _REFERENCE_EPISODES, first_seed=0))
+
+    return Ladder(config.env, rungs, stage.settings["num_envs"], reference, seed, rung)
 
 
 def stage_env(config: RunConfig, stage: Stage, opponents: Any = None) -> VecEnv:
@@ -42,9 +67,7 @@ def stage_env(config: RunConfig, stage: Stage, opponents: Any = None) -> VecEnv:
     encoding, blueprint = config.settings["encoding"], blueprint_of(config)
     final, own = (spaces_of(config.env, encoding, options) for options in (config.options, stage.options))
     fits = shapes(blueprint.policy(*final).state_dict()) == shapes(blueprint.policy(*own).state_dict())
-    options = with_opponents_found(
-        config.env, stage.options if opponents is None else stage.options | {"opponents": opponents}
-    )
+    options = _seated(config, stage.options, opponents)
     if config.self_play and not fits:
         raise InputError(
             f"agent {config.agent} fits one size of board, so in self-play it takes no smaller one"

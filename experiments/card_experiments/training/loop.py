@@ -13,10 +13,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 from tqdm import tqdm
 
+from card_agents.devices import usable_device
 from card_agents.loading import spaces_of
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.config import RunConfig
-from card_experiments.training.curriculum import Stage, blueprint_of, stage_env, stages_of
+from card_experiments.training.curriculum import Stage, blueprint_of, stage_env, stage_ladder, stages_of
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recorder import Recorder
 from card_experiments.training.selfplay import Pool, PoolKeeper
@@ -24,6 +25,7 @@ from card_experiments.training.selfplay import Pool, PoolKeeper
 
 def try_out(config: RunConfig) -> None:
     """Meet any mistake in a stage or a network now, before the folder is touched."""
+    usable_device(config.device)
     for stage in stages_of(config):
         with closing(stage_env(config, stage)) as env:
             policy = blueprint_of(config).policy(env.get_attr("fields", 0)[0], env.action_space)  # type: ignore[arg-type]
@@ -46,17 +48,23 @@ def run_stages(
         disable=not progress,
     )
     recorder = Recorder(config, folder, checkpoint, bar)
-    with bar, _threads(config.threads):
+    with bar, fixed_arithmetic(config.threads):
         for stage in stages:
             if checkpoint.steps >= stage.end:
                 continue
             recorder.stage = stage.number
             of_several = f", stage {stage.number}/{len(stages)}" if len(stages) > 1 else ""
-            bar.set_description(config.agent + of_several, refresh=False)
+            bar.set_description(config.label + of_several, refresh=False)
             _run_stage(config, stage, checkpoint, [recorder] if callback is None else [recorder, callback])
             if checkpoint.steps < stage.end:
                 return  # The caller's callback has stopped the run.
     folder.finish(config, checkpoint)
+    if progress and checkpoint.rung < len(config.ladder):
+        tqdm.write(
+            f"The run ended on rung {checkpoint.rung + 1} of {len(config.ladder) + 1}, and so never "
+            "played the game itself. Give it more steps, or set ladder = [] in a config.",
+            sys.stderr,
+        )
 
 
 def _run_stage(
@@ -70,7 +78,7 @@ def _run_stage(
         )
         callbacks = [PoolKeeper(pool, config.steps), *callbacks]
     with closing(stage_env(config, stage, pool)) as env:
-        learner = _learner(config, stage, env, checkpoint)
+        learner = make_learner(config, stage, env, checkpoint, pool)
         if pool is not None and not pool.selves:
             pool.add(learner.policy)
         learner.learn(
@@ -91,17 +99,21 @@ def training_seeds(seed: int, steps_done: int) -> tuple[int, int]:
     return int(learner) >> 32, int(table) >> 2
 
 
-def _learner(config: RunConfig, stage: Stage, env: VecEnv, checkpoint: Checkpoint) -> BaseAlgorithm:
+def make_learner(
+    config: RunConfig, stage: Stage, env: VecEnv, checkpoint: Checkpoint, pool: Pool | None = None
+) -> BaseAlgorithm:
     settings = stage.settings
+    learner_seed, table_seed = training_seeds(config.seed, checkpoint.steps)
+    ladder = stage_ladder(config, stage, table_seed, checkpoint.rung, pool)
+    rollout_steps = 0 if ladder else settings["num_envs"] * settings.get("n_steps", 0)
 
     def rate(stage_remaining: float) -> float:
         # Stable-Baselines3 counts progress after a rollout, when it may have passed the end.
-        steps_before = (1 - stage_remaining) * stage.end - settings["num_envs"] * settings.get("n_steps", 0)
+        steps_before = (1 - stage_remaining) * stage.end - rollout_steps
         progress = min(max(steps_before / config.steps, 0), 1)
         return settings["learning_rate"] * (1 - progress * (1 - settings["anneal_to"]))
 
-    learner_seed, table_seed = training_seeds(config.seed, checkpoint.steps)
-    learner = blueprint_of(config).learner(env, settings, rate, learner_seed)
+    learner = blueprint_of(config).learner(env, settings, rate, learner_seed, config.device, ladder)
     learner.set_logger(Logger(None, []))
     env.seed(table_seed)
     checkpoint.give_to(learner)
@@ -111,11 +123,14 @@ def _learner(config: RunConfig, stage: Stage, env: VecEnv, checkpoint: Checkpoin
 
 
 @contextmanager
-def _threads(count: int) -> Iterator[None]:
-    """The order of a sum depends on the number of threads, so a run fixes it."""
+def fixed_arithmetic(threads: int) -> Iterator[None]:
+    """The order of a sum depends on the number of threads, so a run fixes it. Fading memories and gradients
+    become subnormal numbers, which are slow, so it also flushes those to zero."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
     try:
         yield
     finally:
         torch.set_num_threads(before)
+        torch.set_flush_denormal(False)

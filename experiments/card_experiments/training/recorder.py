@@ -8,6 +8,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
+from card_agents.episodic.ladder import Ladder
 from card_envs.errors import InputError
 from card_envs.registry import describe
 from card_experiments.training.checkpoint import Checkpoint
@@ -26,6 +27,7 @@ class Recorder(BaseCallback):
         self.stage = 0
         self._folder, self._checkpoint, self._bar = folder, checkpoint, bar
         self._metrics = list(describe(config.env).game.metrics)
+        self._has_rungs = bool(config.ladder)
         self._row_steps = max(1, config.steps // ROWS)
         self._last_row = checkpoint.steps
         self._episodes: defaultdict[str, list[float]] = defaultdict(list)
@@ -33,7 +35,13 @@ class Recorder(BaseCallback):
         self._started = self._saved_at - checkpoint.seconds
         self._cpu_started = time.process_time() - checkpoint.cpu_seconds
 
+    @property
+    def _ladder(self) -> Ladder | None:
+        return getattr(self.model, "ladder", None) if self._has_rungs else None
+
     def _on_step(self) -> bool:
+        if self._ladder and self._ladder.is_review:  # A row holds one rung's episodes.
+            return True
         for table in np.flatnonzero(self.locals["dones"]):
             info = self.locals["infos"][table]
             self._episodes["return"].append(info["episode"]["r"])
@@ -44,7 +52,8 @@ class Recorder(BaseCallback):
         return True
 
     def _on_rollout_start(self) -> None:
-        if self.model.num_timesteps >= self._last_row + self._row_steps:
+        has_climbed = self._ladder and self._ladder.rung > self._checkpoint.rung
+        if has_climbed or self.model.num_timesteps >= self._last_row + self._row_steps:
             self._add_row()
         if time.monotonic() >= self._saved_at + CHECKPOINT_SECONDS:
             self._save()
@@ -68,6 +77,7 @@ class Recorder(BaseCallback):
         row = {
             "steps": self._last_row,
             "stage": self.stage,
+            **({"rung": self._checkpoint.rung + 1} if self._ladder else {}),
             "seconds": self._checkpoint.seconds,
             "cpu_seconds": self._checkpoint.cpu_seconds,
             "episodes": len(self._episodes.get("return", ())),
@@ -75,7 +85,9 @@ class Recorder(BaseCallback):
         }
         self._checkpoint.rows.append(row)
         self._episodes.clear()
-        if shown := {name: row[name] for name in ("return", *self._metrics[:1]) if name in row}:
+        if self._ladder:
+            self._checkpoint.rung = self._ladder.rung
+        if shown := {name: row[name] for name in ("rung", "return", *self._metrics[:1]) if name in row}:
             self._bar.set_postfix(shown, refresh=False)
         self._bar.update(min(self._last_row, self._bar.total) - self._bar.n)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import card_agents
 from card_agents.files import held
+from card_agents.importing import reference_to
 from card_agents.runs import CONFIG, WEIGHTS, read_run_config
 from card_envs.errors import InputError
 from card_experiments.training.config import RunConfig, make_config, read_config_file
@@ -24,6 +25,8 @@ def train(
     *,
     agent: str | None = None,
     network: str | None = None,
+    core: str | type | None = None,
+    device: Any = None,
     config: Where | Mapping[str, Any] | None = None,
     self_play: bool | None = None,
     resume: bool = False,
@@ -33,8 +36,8 @@ def train(
 ) -> Any:
     """Train as `card-envs train` does, and return the policy, or None if `callback` stopped the run.
 
-    `config` is a config file or the same as a dict. `callback` is a Stable-Baselines3 callback; its `model`
-    is a new learner in each stage.
+    `core` is a name, "module:Class" or a class that can be imported. `config` is a config file or the same as
+    a dict. `callback` is a Stable-Baselines3 callback; its `model` is a new learner in each stage.
     """
     words = {
         "options": options,
@@ -42,11 +45,13 @@ def train(
         "seed": seed,
         "agent": agent,
         "network": network,
+        "core": reference_to(core) if isinstance(core, type) else core,
+        "device": device,
         "self_play": self_play,
     }
     run, folder = plan(env_id, words, config, out, resume)
     finished = carry_out(run, folder, resume, overwrite, progress, callback)
-    return card_agents.load(folder, run.env, **run.options) if finished else None
+    return card_agents.load(folder, run.env, device=run.device, **run.options) if finished else None
 
 
 def plan(
@@ -68,9 +73,10 @@ def plan(
     started = make_config(env_id, stored)
     if layers[1].get("agent", started.agent).lower() != started.agent:
         raise InputError(f"the run in {folder} was started with agent {started.agent!r}")
-    if difference := started.first_difference(make_config(env_id, stored, *layers)):
+    asked = make_config(env_id, stored, *layers)
+    if difference := started.first_difference(asked):
         raise InputError(f"the run in {folder} was started with {difference}; a run resumes as it began")
-    return started, folder
+    return asked, folder
 
 
 def carry_out(
@@ -101,6 +107,7 @@ def carry_out(
 
 
 def _default_folder(config: RunConfig) -> Path:
-    agent = f"{config.agent}-self-play" if config.self_play else config.agent
+    agent = config.agent if config.core is None else f"{config.agent}-{config.core}"
+    agent += "-self-play" * config.self_play
     name = f"{config.env.removeprefix('CardEnvs/')}-{agent}-seed{config.seed}"
     return Path("runs", re.sub(r"[^\w.-]", "-", name))

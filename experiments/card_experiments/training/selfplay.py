@@ -9,7 +9,7 @@ from torch import Tensor
 
 from card_agents.building import Blueprint, Policy
 from card_envs.engine.fields import Fields
-from card_envs.engine.policies import Caller, State
+from card_envs.engine.policies import Caller, State, merged_state
 from card_envs.engine.records import Array
 
 SELVES = 24  # Copies taken over a run, evenly.
@@ -69,10 +69,7 @@ class Pool:
             actions[own], after = self._player(number)(
                 observation[own], action_masks[own], before, episode_start[own], deterministic
             )
-            if memory is None:
-                memory = [np.zeros((len(p), count, *p.shape[2:]), p.dtype) for p in after or ()]
-            for kept, part in zip(memory, after or (), strict=True):
-                kept[:, own] = part
+            memory = merged_state(memory, count, own, after or ())
         return actions, (numbers[np.newaxis], *(memory or ()))
 
 

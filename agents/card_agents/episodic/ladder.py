@@ -1,0 +1,74 @@
+"""A curriculum that moves up when a rung is passed, as a test of digit span does."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from card_agents.episodic.rollout import Rollout, Tables
+from card_agents.recurrent.policy import NetworkPolicy
+from card_envs.engine.seeds import FIRST_TUNING_SEED
+
+PASS_SCORE = 0.85  # A little above the 0.8 that counts towards a span, since it is judged on few episodes.
+REVIEW_SHARE = 0.2  # Of rollouts, which go to passed rungs so that those are not forgotten.
+_ROLLOUT_STEPS, _FEWEST_EPISODES = 2**16, 32
+
+
+class Reference(NamedTuple):
+    """The mean returns that score 0 and 1 on a rung, and the steps of a good episode."""
+
+    low: float
+    high: float
+    steps: float
+
+
+class Ladder:
+    """Chooses the rung of each rollout. `rung` is the highest that is open, counted from 0.
+
+    A rollout has `tables` episodes, or fewer on a rung where they are very long.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        rungs: Sequence[Mapping[str, Any]],
+        tables: int,
+        reference: Callable[[Mapping[str, Any]], Reference],
+        seed: int,
+        rung: int = 0,
+    ) -> None:
+        self.rung, self.is_review, self.tables = rung, False, tables
+        self._env_id, self._rungs, self._reference = env_id, rungs, reference
+        self._random = np.random.default_rng(seed)
+        self._opened: dict[int, Tables] = {}
+        self._references: dict[int, Reference] = {}
+
+    def play(self, policy: NetworkPolicy) -> Rollout:
+        self.is_review = self.rung > 0 and self._random.random() < REVIEW_SHARE
+        rung = self._rung_to_review() if self.is_review else self.rung
+        seed = int(self._random.integers(FIRST_TUNING_SEED - self.tables))
+        rollout = self._tables_of(rung, policy).play(policy, seed)
+        if not self.is_review and rung + 1 < len(self._rungs):
+            low, high, _ = self._reference_of(rung)
+            self.rung += bool(rollout.returns.mean() >= low + PASS_SCORE * (high - low))
+        return rollout
+
+    def _rung_to_review(self) -> int:
+        """Every passed rung gets about as many steps, so that a long one cannot eat the budget."""
+        weights = np.array([1 / self._reference_of(rung).steps for rung in range(self.rung)])
+        return int(self._random.choice(self.rung, p=weights / weights.sum()))
+
+    def _reference_of(self, rung: int) -> Reference:
+        if rung not in self._references:
+            self._references[rung] = self._reference(self._rungs[rung])
+        return self._references[rung]
+
+    def _tables_of(self, rung: int, policy: NetworkPolicy) -> Tables:
+        if rung not in self._opened:
+            count = self.tables
+            if len(self._rungs) > 1:
+                count = min(
+                    count, max(_FEWEST_EPISODES, int(_ROLLOUT_STEPS / self._reference_of(rung).steps))
+                )
+            self._opened[rung] = Tables(self._env_id, count, self._rungs[rung], policy)
+        return self._opened[rung]

@@ -1,0 +1,58 @@
+"""The network around a core. It is the same for every core, and knows nothing of any game."""
+
+from typing import Any
+
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from card_agents.catalogue import CORE_WIDTH, core_class
+from card_agents.networks.inputs import Features, State
+from card_agents.networks.layers import LOGIT_GAIN, linear
+from card_envs.engine.fields import Fields
+
+
+class CoreNetwork(nn.Module):
+    """An embedding, one pre-norm residual block of the core and a feed-forward layer, and two linear heads.
+
+    `encode` is all that must run on every step. `decide` need only run where there is a choice to make.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Discrete,
+        fields: Fields | None,
+        core: str | type[nn.Module] = "none",
+        width: int = CORE_WIDTH,
+        **core_settings: Any,
+    ) -> None:
+        super().__init__()
+        self.features = Features(observation_space, fields)
+        self.embedding = nn.Linear(self.features.size, width, bias=False)
+        # Each entry of an observation adds one column, so this keeps the sum's size alike on every id.
+        nn.init.normal_(self.embedding.weight, std=self.features.entries**-0.5)
+        self.core_norm = nn.LayerNorm(width)
+        self.core: Any = core_class(core)(width, **core_settings)
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
+        self.head_norm = nn.LayerNorm(width)
+        # With the usual tiny gain, too little of the policy's gradient reaches the core at first.
+        self.actor = linear(width, int(action_space.n), 1.0)
+        self.critic = linear(width, 1, LOGIT_GAIN)
+
+    def initial_state(self, n: int) -> State:
+        return tuple(self.core.initial_state(n))
+
+    def encode(self, obs: Tensor, state: State, episode_start: Tensor) -> tuple[Tensor, State]:
+        embedded = self.embedding(self.features(obs))
+        recalled, state = self.core(self.core_norm(embedded), state, episode_start)
+        return embedded + recalled, tuple(state)
+
+    def decide(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.head_norm(hidden + self.feed_forward(hidden))
+        return self.actor(hidden), self.critic(hidden).squeeze(-1)
+
+    def forward(self, obs: Tensor, state: State, episode_start: Tensor) -> tuple[Tensor, Tensor, State]:
+        hidden, state = self.encode(obs, state, episode_start)
+        return *self.decide(hidden), state

@@ -1,0 +1,144 @@
+"""Cores under `train`: whole episodes, and ladders."""
+
+import csv
+from dataclasses import replace
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+
+from card_agents import load
+from card_agents.building import Blueprint
+from card_agents.episodic.ppo import EpisodePPO
+from card_agents.episodic.rollout import Rollout, Tables
+from card_agents.loading import spaces_of
+from card_envs import InputError
+from card_experiments import evaluate
+from card_experiments.episodes import deal_seed, play_episodes
+from card_experiments.training import make_config, recorder, train
+from support.cores import Leaky
+from support.suite import every_batched_id
+
+STUDY, EVENTS = "CardEnvs/ConcentrationStudy-v0", "CardEnvs/ConcentrationEvents-v0"
+
+
+def rungs(folder):
+    with (folder / "metrics.csv").open() as file:
+        return [int(row["rung"]) for row in csv.DictReader(file)]
+
+
+@pytest.fixture(scope="module")
+def climbed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("climbed")
+    train(STUDY, {"ranks": 3}, 90_000, out=folder, core="linear")
+    return folder
+
+
+def test_a_core_learns_the_drill_rung_by_rung_and_keeps_the_lower_one(climbed):
+    assert rungs(climbed) == sorted(rungs(climbed)) and set(rungs(climbed)) == {1, 2}
+    for ranks in (2, 3):
+        assert evaluate(climbed, STUDY, 300, seed=1000, ranks=ranks)["score"]["mean"] > 0.85
+    with pytest.raises(InputError, match="does not fit"):
+        load(climbed, STUDY, ranks=4)
+
+
+def test_without_memory_no_rung_is_passed_and_the_command_says_so(cli, capsys, tmp_path):
+    from card_experiments.cli import main
+
+    assert main(["train", STUDY, "--core", "none", "--steps", "2e4", "--out", "run", "--episodes", "0"]) == 0
+    assert "never played the game itself" in capsys.readouterr().err and set(rungs(tmp_path / "run")) == {1}
+
+
+def test_a_resumed_run_goes_on_from_its_rung(tmp_path, monkeypatch):
+    class StopOnRungTwo(BaseCallback):
+        def _on_step(self):
+            return self.model.ladder.rung == 0
+
+    monkeypatch.setattr(recorder, "CHECKPOINT_SECONDS", 0)
+    assert train(STUDY, {"ranks": 3}, 40_000, out=tmp_path, core="linear", callback=StopOnRungTwo()) is None
+    before = rungs(tmp_path)
+    train(STUDY, out=tmp_path, resume=True)
+    assert set(rungs(tmp_path)[len(before) :]) == {2}
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        (STUDY, {"ranks": 2, "delay": 70, "decoys": True}),
+        (EVENTS, {"ranks": 2, "players": 2}),
+        ("CardEnvs/CardLottery-v0", {"max_episode_steps": 20}),
+    ],
+)
+def test_reading_forced_steps_at_once_plays_the_games_of_single_steps(env_id, options):
+    torch.manual_seed(0)
+    policy = Blueprint("core", None, {}, "delta").policy(*spaces_of(env_id, "tokens", options))
+    rollout = Tables(env_id, 40, options, policy).play(policy, deal_seed(5, 0), deterministic=True)
+    played = play_episodes(policy, env_id, 40, 5, True, options)
+    assert rollout.lengths.tolist() == played.steps.tolist()
+    assert rollout.returns == pytest.approx(played.returns)
+    assert all(rollout.metrics[name] == pytest.approx(played.metrics[name]) for name in played.metrics)
+    assert rollout.final_values.any() == ("max_episode_steps" in options)
+
+
+def test_advantages_run_from_choice_to_choice_and_take_in_the_rewards_between():
+    learner = EpisodePPO("mlp", gym.make(EVENTS), gamma=0.5, gae_lambda=0.5, reward_scale=4.0)
+    column = {"is_choice": [True, False, True], "values": [1.0, 99.0, 2.0], "rewards": [0.25, 0.5, 1.0]}
+    blank = Rollout(*[None] * len(Rollout.__dataclass_fields__))
+    rollout = replace(
+        blank, final_values=np.array([6.0]), **{k: np.array(v)[:, None] for k, v in column.items()}
+    )
+    last = 4 + 0.5 * 6 - 2
+    assert learner._estimate_advantages(rollout)[[0, 2], 0].tolist() == [
+        1 + 2 + 0.5 * 2 - 1 + 0.25 * last,
+        last,
+    ]
+
+
+@pytest.mark.parametrize("choice", [{"core": "lstm"}, {"core": "transformer"}, {"agent": "gru"}])
+def test_an_update_replays_what_was_played(choice, tmp_path):
+    config = {"learning_rate": 1e-12, "num_envs": 8, "n_minibatches": 3, **choice}
+    train(STUDY, {"ranks": 3, "delay": 4}, 400, out=tmp_path, config=config)
+    with (tmp_path / "metrics.csv").open() as file:
+        assert max(abs(float(row["train/approx_kl"])) for row in csv.DictReader(file)) < 1e-6
+
+
+@every_batched_id
+@pytest.mark.parametrize("choice", [{"core": "support.cores:Leaky"}, {"network": "support.toy_envs:Tiny"}])
+def test_a_users_core_or_network_gets_the_settings_of_our_generic_ones(env_id, choice):
+    ours, theirs = make_config(env_id, {"agent": "gru"}), make_config(env_id, choice)
+    assert theirs.settings | {"encoding": "tokens"} == ours.settings
+    assert (theirs.steps, theirs.curriculum, theirs.ladder) == (ours.steps, ours.curriculum, ours.ladder)
+
+
+def test_a_users_class_trains_on_any_id_with_its_own_settings(tmp_path):
+    config = {"num_envs": 4, "network_settings": {"keep": 0.5, "width": 8}}
+    train("Lottery", steps=100, out=tmp_path, core=Leaky, config=config)
+    core = load(tmp_path, "Lottery").network.core
+    assert (type(core), core.keep, core.width) == (Leaky, 0.5, 8)
+
+
+def test_the_default_ladder_leads_to_the_game_that_was_asked_for():
+    ladder = make_config(STUDY, {"options": {"ranks": 3, "delay": 10}}).ladder
+    assert ladder == [{"ranks": 2, "delay": 0}, {"delay": 0}, {"delay": 4}, {"delay": 8}]
+    assert make_config("Concentration", {"options": {"view": "events"}}).core == make_config(EVENTS).core
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"core": "support.cores:SeesTheFuture"}, "breaks the contract"),
+        ({"core": "mamba"}, "module:Class or one of none, gru"),
+        ({"core": "gru", "agent": "ppo"}, "only one of the three"),
+        ({"core": "linear", "network_settings": {"heads": 3}}, "must divide the width"),
+        ({"ladder": [{"ranks": 1}]}, "rung 1 of the ladder is impossible: option ranks got 1"),
+        ({"ladder": [{"ranks": 2}, {"decks": 2}]}, "rung 2 of the ladder is impossible"),
+        ({"ladder": [{"view": "board"}]}, "other fields"),
+        ({"ladder": [{"ranks": 2}], "whole_episodes": False}, "whole_episodes = true"),
+        ({"n_steps": 8}, "n_steps has no effect"),
+    ],
+)
+def test_a_mistake_is_named_before_any_training(table, message):
+    with pytest.raises(InputError, match=message):
+        make_config(EVENTS, table)
