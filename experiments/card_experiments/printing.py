@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,11 @@ def markdown_table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
     return "".join(
         "| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |\n" for line in lines
     )
+
+
+def markdown_text(words: str) -> str:
+    """A user's words, so that Markdown shows them as they are. `markdown_table` escapes bars."""
+    return re.sub(r"([\\`*_\[\]<>&#~$!])", r"\\\1", " ".join(words.split()))
 
 
 def show_figure(figure: Mapping[str, float] | None) -> str:

@@ -3,9 +3,9 @@
 import pytest
 
 from card_experiments.benchmark import memory
-from card_experiments.benchmark.cells import Store
 from card_experiments.benchmark.config import config_path, read_cells
 from card_experiments.benchmark.rows import by_task, rows_of
+from card_experiments.benchmark.store import Store
 from support.doc_tables import BENCHMARK
 
 

@@ -129,7 +129,7 @@ def test_a_full_disk_loses_no_finished_cell(cli, monkeypatch):
         (lambda text: text[:50], "delete it"),
         (lambda text: "[]", "delete it"),
         (lambda text: text.replace('"mean"', '"x"'), "delete it"),
-        (lambda text: json.dumps(json.loads(text) | {"format_version": 2}), "upgrade"),
+        (lambda text: json.dumps(json.loads(text) | {"format_version": 3}), "upgrade"),
     ],
 )
 def test_a_cell_of_format_1_is_read_and_a_damaged_one_named(cli, damage, message):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import resolve_id
-from card_experiments.benchmark.cells import Store
 from card_experiments.benchmark.config import config_path, read_cells
 from card_experiments.benchmark.rows import by_task, rows_of
+from card_experiments.benchmark.store import Store
 from card_experiments.listing import summary_of
 from card_experiments.printing import markdown_table as table
 

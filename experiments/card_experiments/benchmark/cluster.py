@@ -3,16 +3,18 @@
 import os
 import socket
 import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from card_agents.files import write_whole
 from card_agents.runs import WEIGHTS
 from card_envs.errors import InputError, require
-from card_experiments.benchmark.cells import Cell, Failure, Outcome, Store, attempt
+from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
 
 RETRIES = 3  # For a cell whose worker or node is lost.
 _CONNECT_SECONDS = 10
+_GPU_SHARE = 0.25  # Our networks are far too small to fill one.
 
 
 def check_address(address: str) -> None:
@@ -29,19 +31,37 @@ def check_address(address: str) -> None:
         raise InputError(f"no Ray cluster answers at {address}: {error}") from None
 
 
-def _attempt_and_pack(cell: Cell) -> tuple[Outcome, dict[str, bytes]]:
+def _packed(folder: Path) -> dict[str, bytes]:
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    # The weights mark a run as finished, so they are written last.
+    files.sort(key=lambda path: (path.name == WEIGHTS, path))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def _unpack(files: dict[str, bytes], folder: Path) -> None:
+    for name, content in files.items():
+        write_whole(folder / name, content)
+
+
+def _attempt_and_pack(cell: Job, files: dict[str, bytes]) -> tuple[Outcome, dict[str, bytes]]:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary, cell.name)
-        outcome = attempt(cell, folder)
-        files = [path for path in folder.rglob("*") if path.is_file()]
-        # The weights mark a run as finished, so they are written last.
-        files.sort(key=lambda path: (path.name == WEIGHTS, path))
-        return outcome, {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+        _unpack(files, folder)
+        return attempt(cell, folder), _packed(folder)
+
+
+def resources_for(cell: Job, nodes: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """What the cell asks Ray for. Ray would wait for ever for more than any of the `nodes` has."""
+    on_gpu = cell.run is not None and "cuda" in cell.run.device
+    cpus, gpus = cell.run.threads if cell.run else 1, _GPU_SHARE * on_gpu
+    if not any(node.get("CPU", 0) >= cpus and node.get("GPU", 0) >= gpus for node in nodes):
+        raise InputError(f"{cell} needs {cpus} CPUs{' and a GPU' * on_gpu} on one node, and no node has that")
+    return {"num_cpus": cpus, "num_gpus": gpus}
 
 
 def run_on_ray(
-    cells: Sequence[Cell], store: Store, address: str
-) -> Generator[tuple[Cell, Outcome], None, None]:
+    cells: Sequence[Job], store: Store, address: str
+) -> Generator[tuple[Job, Outcome], None, None]:
     """Each cell with its outcome, as it ends."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray
@@ -49,8 +69,11 @@ def run_on_ray(
     ray.init(address, log_to_driver=False)
     try:
         remote = ray.remote(max_retries=RETRIES)(_attempt_and_pack)
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        needs: list[Any] = [resources_for(cell, nodes) for cell in cells]
         running = {
-            remote.options(num_cpus=cell.run.threads if cell.run else 1).remote(cell): cell for cell in cells
+            remote.options(**need).remote(cell, _packed(store.prepare(cell)) if cell.run else {}): cell
+            for cell, need in zip(cells, needs, strict=True)
         }
         while running:
             (done,), _ = ray.wait(list(running))
@@ -59,8 +82,7 @@ def run_on_ray(
                 outcome, files = ray.get(done)
             except ray.exceptions.RayError as error:
                 outcome, files = Failure(f"Ray could not run it: {type(error).__name__}", str(error)), {}
-            for name, content in files.items():
-                write_whole(store.run_folder(cell) / name, content)
+            _unpack(files, store.run_folder(cell))
             yield cell, outcome
     finally:
         ray.shutdown()

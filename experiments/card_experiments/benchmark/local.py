@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from multiprocessing.connection import Connection, wait
 
-from card_experiments.benchmark.cells import Cell, Failure, Outcome, Store, attempt
+from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
 
 MAX_WORKERS = 256
 
@@ -56,17 +56,17 @@ class _Worker:
 
 
 def run_locally(
-    cells: Sequence[Cell], store: Store, workers: int
-) -> Generator[tuple[Cell, Outcome], None, None]:
+    cells: Sequence[Job], store: Store, workers: int
+) -> Generator[tuple[Job, Outcome], None, None]:
     """Each cell with its outcome, as it ends."""
     waiting, idle = deque(cells), list[_Worker]()
-    busy: dict[object, tuple[_Worker, Cell]] = {}
+    busy: dict[object, tuple[_Worker, Job]] = {}
     try:
         while waiting or busy:
             while waiting and len(busy) < workers:
                 worker, cell = idle.pop() if idle else _Worker(), waiting.popleft()
                 busy[worker.pipe] = worker, cell
-                worker.pipe.send((cell, store.run_folder(cell)))
+                worker.pipe.send((cell, store.prepare(cell)))
             for pipe in wait([worker.pipe for worker, _ in busy.values()]):
                 worker, cell = busy.pop(pipe)
                 try:

@@ -1,18 +1,19 @@
 """A benchmark's report: Markdown with pictures, and CSV."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import write_whole
+from card_agents.files import claim, write_whole
 from card_experiments.benchmark import memory
-from card_experiments.benchmark.cells import Failure, Outcome
 from card_experiments.benchmark.pictures import Painter
-from card_experiments.benchmark.rows import MEMORYLESS, Row, by_task, records, status
-from card_experiments.printing import csv_text, markdown_table
+from card_experiments.benchmark.rows import Row, by_task, records, status
+from card_experiments.benchmark.store import Failure, Outcome
+from card_experiments.printing import csv_text, markdown_table, markdown_text
 
 REPORT, TABLE = "report.md", "scores.csv"
+FILES = (REPORT, TABLE, "curves.png", "ladder.png", "latency.png")
+_OPENING = "# Benchmark report"
 
 _SCORES = """\
 A score is 0 at `random` and 1 at `expert`, both played on the same deals. A learner's figure is the mean
@@ -23,12 +24,22 @@ task get the same number of environment steps, curriculum included.
 or card. *Curriculum*: part of its steps went on easier variants."""
 
 
+def claim_files(folder: Path) -> None:
+    """Refuse to go on if the report would replace a file that we did not write."""
+    report = folder / REPORT
+    # A folder of format 1 has no list of our files, but our own report.
+    is_ours = report.is_file() and report.read_bytes().startswith(
+        f"{_OPENING}\n\n## Scores\n\n{_SCORES[:40]}".encode()
+    )
+    claim(folder, FILES, already_ours=is_ours)
+
+
 def write_report(rows: Sequence[Row], folder: Path) -> None:
     flat = records(rows)
     write_whole(folder / TABLE, csv_text([list(flat[0]), *(list(record.values()) for record in flat)]))
     painter, finished = Painter(rows), [row for row in rows if row.results]
     parts = [
-        "# Benchmark report",
+        _OPENING,
         *_scores(rows),
         *_failures(rows),
         *_curves(finished, painter, folder),
@@ -38,11 +49,6 @@ def write_report(rows: Sequence[Row], folder: Path) -> None:
         *_reaction(finished, painter, folder),
     ]
     write_whole(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
-
-
-def _text(words: str) -> str:
-    """A user's words, so that Markdown shows them as they are. `markdown_table` escapes bars."""
-    return re.sub(r"([\\`*_\[\]<>&#~$!])", r"\\\1", " ".join(words.split()))
 
 
 def _number(value: float | None) -> str:
@@ -65,17 +71,45 @@ def _scores(rows: Sequence[Row]) -> Iterable[str]:
     yield from ("## Scores", _SCORES)
     for label, own in by_task(rows).items():
         task = own[0].task
-        yield f"### {_text(label)}"
+        yield f"### {markdown_text(label)}"
         yield f"{task.steps:,} steps; {task.episodes:,} deals of evaluation seed {task.evaluation_seed}."
         header = ["agent", "masks", "slots", "curriculum", "each seed", "score", "return", "CPU seconds"]
         yield markdown_table(header, map(_score_line, own))
+        yield from _differences(own)
+
+
+def _differences(rows: Sequence[Row]) -> Iterable[str]:
+    """Each setting that two of these agents have with different values."""
+    ours = [row for row in rows if row.settings]
+    names = dict.fromkeys(name for row in ours for name in row.settings)
+    lines = [
+        [
+            markdown_text(name),
+            *(_setting(row.settings[name]) if name in row.settings else "-" for row in ours),
+        ]
+        for name in names
+        if len({repr(row.settings[name]) for row in ours if name in row.settings}) > 1
+    ]
+    if lines:
+        yield markdown_table(["setting that differs", *(markdown_text(row.label) for row in ours)], lines)
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(each, dict) for each in value):
+        return markdown_text("; ".join(map(_flat, value)) or "none")
+    return markdown_text(str(value))
+
+
+def _flat(table: Mapping[str, Any]) -> str:
+    parts = (_flat(value) if isinstance(value, dict) else f"{name}={value}" for name, value in table.items())
+    return " ".join(filter(None, parts))
 
 
 def _score_line(row: Row) -> list[str]:
     aids = [{True: "yes", False: "no", None: "-"}[given] for given in row.aids.values()]
     seconds = [result["cpu_seconds"] for result in row.results if row.learns]
     return [
-        _text(row.label),
+        markdown_text(row.label),
         *aids,
         ", ".join(map(_seed_score, row.outcomes)) if row.learns or not row.results else "-",
         with_interval(row.figure("score")),
@@ -86,7 +120,7 @@ def _score_line(row: Row) -> list[str]:
 
 def _failures(rows: Sequence[Row]) -> Iterable[str]:
     lines = [
-        [_text(str(cell)), _text(outcome.message)]
+        [markdown_text(str(cell)), markdown_text(outcome.message)]
         for row in rows
         for cell, outcome in zip(row.cells, row.outcomes, strict=True)
         if isinstance(outcome, Failure)
@@ -106,13 +140,15 @@ def _curves(rows: Sequence[Row], painter: Painter, folder: Path) -> Iterable[str
 def _twins(rows: Sequence[Row]) -> Iterable[str]:
     lines = []
     for label, own in by_task(rows).items():
-        floors = [row for row in own if row.agent in MEMORYLESS and row.figure("score")]
+        floors = [row for row in own if not row.has_memory and row.figure("score")]
         floor = max(floors, key=lambda row: row.mean("score") or 0, default=None)
-        without = "-" if floor is None else f"{_text(floor.label)}: {with_interval(floor.figure('score'))}"
+        without = (
+            "-" if floor is None else f"{markdown_text(floor.label)}: {with_interval(floor.figure('score'))}"
+        )
         for row in own:
-            if row.learns and row.agent not in MEMORYLESS and (twin := memory.recall_twin(row, rows)):
+            if row.learns and row.has_memory and (twin := memory.recall_twin(row, rows)):
                 scores = (with_interval(each.figure("score")) for each in (row, twin))
-                lines.append([_text(label), _text(row.label), without, *scores])
+                lines.append([markdown_text(label), markdown_text(row.label), without, *scores])
     if lines:
         yield "## Memory"
         yield "The recall twin is the same game with all that a flawless memory would hold kept in view."
@@ -128,7 +164,15 @@ def _cards_remembered(rows: Sequence[Row]) -> Iterable[str]:
         for row in [*spans.values(), *(row for row in own if row.learns)]:
             cards = memory.cards_remembered(row, spans) if row.learns else row.agent.rpartition("-")[2]
             score = _number(row.mean("score"))
-            lines.append([_text(label), _text(row.label), score, f"{row.mean_metric('turns'):.1f}", cards])
+            lines.append(
+                [
+                    markdown_text(label),
+                    markdown_text(row.label),
+                    score,
+                    f"{row.mean_metric('turns'):.1f}",
+                    cards,
+                ]
+            )
     if lines:
         yield "## Cards remembered"
         yield "`forgetful-K` remembers the last K cards. A learner is placed between them by its return."
@@ -140,7 +184,7 @@ def _ladder(rows: Sequence[Row], painter: Painter, folder: Path) -> Iterable[str
         painter.ladder(scores, folder / "ladder.png")
         sizes = sorted({cards for by_cards in scores.values() for cards in by_cards})
         lines = [
-            [_text(label), *(_number(by_cards.get(cards)) for cards in sizes)]
+            [markdown_text(label), *(_number(by_cards.get(cards)) for cards in sizes)]
             for label, by_cards in scores.items()
         ]
         yield from ("## The ladder of boards", "![Score against the number of cards](ladder.png)")

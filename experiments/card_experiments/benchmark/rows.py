@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.catalogue import NETWORKS
 from card_envs.engine.options import Options
 from card_envs.registry import describe
-from card_experiments.benchmark.cells import Cell, Failure, Outcome, Store, Task
+from card_experiments.benchmark.cells import Cell, Task
+from card_experiments.benchmark.store import Failure, Outcome, Store
 from card_experiments.intervals import t_figure
 from card_experiments.lookup import with_opponents_found
 
-MEMORYLESS = ("ppo", "dqn", "mlp")
+_MEMORYLESS = ("ppo", "dqn", "mlp")
 _STRUCTURED = ("slot", "deck")
 
 
@@ -37,7 +37,7 @@ class Row:
 
     @property
     def learns(self) -> bool:
-        return self.cells[0].kind != "fixed"
+        return self.cells[0].trains
 
     @cached_property
     def options(self) -> Options:
@@ -53,11 +53,33 @@ class Row:
         run = self.cells[0].run
         if run is None:
             return dict.fromkeys(("masks", "slots", "curriculum"))
+        is_users = ":" in (run.network or "") and not str(run.network).startswith("card_agents.")
         return {
             "masks": run.agent != "dqn",
-            "slots": run.network in _STRUCTURED if run.network is None or run.network in NETWORKS else None,
-            "curriculum": bool(run.curriculum),
+            "slots": None if is_users else run.agent in _STRUCTURED,
+            "curriculum": bool(run.curriculum or run.ladder),
         }
+
+    @property
+    def has_memory(self) -> bool:
+        run = self.cells[0].run
+        return self.agent not in _MEMORYLESS and not (run and run.core == "none")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that its runs were configured with, but for the seed. Empty unless we trained it."""
+        run = self.cells[0].run
+        if run is None:
+            return {}
+        unused = ("n_steps", "batch_size") if run.settings.get("whole_episodes") else ("n_minibatches",)
+        own = {
+            name: getattr(run, name) for name in ("curriculum", "ladder", "threads", "device", "self_play")
+        }
+        return (
+            {name: value for name, value in run.settings.items() if name not in unused}
+            | run.network_settings
+            | own
+        )
 
     def figure(self, name: str) -> dict[str, Any] | None:
         """`score` or `return`: with a t-interval over seeds, or for a fixed agent the interval over deals."""

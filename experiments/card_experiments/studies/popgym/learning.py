@@ -80,16 +80,20 @@ def trained(plan: tuple[Stage, ...], seed: int) -> Any:
 
 
 def returns_of(policy: Any, level: str, seeds: range) -> Array:
-    """One episode for each seed, with sampled actions."""
+    """One episode for each seed."""
     with closing(POPGymTables(level, len(seeds))) as env:
-        env.seed(seeds.start)
-        policy.set_random_seed(0)
-        observations: Any = env.reset()
-        state = None
-        returns, live = np.zeros(len(seeds)), np.ones(len(seeds), bool)
-        while live.any():
-            actions, state = policy.predict(observations, state)
-            observations, rewards, dones, _ = env.step(actions)
-            returns += rewards * live
-            live &= ~dones
+        return play_once(policy, env, seeds.start)
+
+
+def play_once(policy: Any, env: Any, first_seed: int) -> Array:
+    """The return of one episode in each environment of a `VecEnv`, with sampled actions."""
+    env.seed(first_seed)
+    policy.set_random_seed(0)
+    observations, state = env.reset(), None
+    returns, live = np.zeros(env.num_envs), np.ones(env.num_envs, bool)
+    while live.any():
+        actions, state = policy.predict(observations, state)
+        observations, rewards, dones, _ = env.step(actions)
+        returns += rewards * live
+        live &= ~dones
     return returns

@@ -1,0 +1,65 @@
+"""What a core costs: parameters, state and CPU time. A report's cores are timed together, on one machine."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+
+from card_agents.catalogue import core_class
+from card_agents.devices import local_device, usable_device
+from card_experiments.training.checkpoint import Checkpoint
+from card_experiments.training.config import RunConfig
+from card_experiments.training.curriculum import stage_env, stages_of
+from card_experiments.training.loop import fixed_arithmetic, make_learner
+
+STATE_STEPS = 256  # A state that grows is measured after this many.
+_TIMED_RUNG = 1
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Cost:
+    parameters: int  # Of the core alone.
+    state_size: int  # Numbers that it keeps for one table.
+    state_grows: bool
+    cpu_seconds: float  # For a million steps of training.
+
+
+def measure_costs(runs: Mapping[str, RunConfig]) -> dict[str, Cost]:
+    """For each core, from its run on one ladder. Time is the best of a few rounds in which every core has a
+    turn, each one rollout and its update on the ladder's second rung."""
+    runs = {core: replace(run, device=local_device(run.device)) for core, run in runs.items()}
+    seconds: dict[str, list[float]] = {core: [] for core in runs}
+    with torch.random.fork_rng(devices=[]), fixed_arithmetic(threads=1):
+        learners = {core: _learner(run) for core, run in runs.items()}
+        for _ in range(_ROUNDS):
+            for core, learner in learners.items():
+                started, steps = time.process_time(), learner.num_timesteps
+                learner.learn(1, log_interval=None, reset_num_timesteps=False)
+                seconds[core].append(1e6 * (time.process_time() - started) / (learner.num_timesteps - steps))
+        return {core: Cost(*_sizes(run), round(min(seconds[core]), 1)) for core, run in runs.items()}
+
+
+def _learner(run: RunConfig) -> Any:
+    run = replace(run, ladder=[run.ladder[_TIMED_RUNG]] * (_ROUNDS + 1))
+    stage = stages_of(run)[-1]
+    return make_learner(run, stage, stage_env(run, stage), Checkpoint())
+
+
+def _sizes(run: RunConfig) -> tuple[int, int, bool]:
+    assert run.core is not None
+    settings, device = dict(run.network_settings), usable_device(run.device)
+    width = settings.pop("width")
+    core = core_class(run.core)(width, **settings).to(device).eval()
+
+    def state_size(steps: int) -> int:
+        starts = (torch.arange(steps, device=device) == 0).unsqueeze(1)
+        fresh = tuple(part.to(device) for part in core.initial_state(1))
+        with torch.no_grad():
+            _, state = core(torch.zeros(steps, 1, width, device=device), fresh, starts)
+        return sum(part.numel() * (2 if part.is_complex() else 1) for part in state)
+
+    size = state_size(STATE_STEPS)
+    return sum(weight.numel() for weight in core.parameters()), size, state_size(2 * STATE_STEPS) > size
