@@ -1,1 +1,1 @@
-"""Our `slot` agent on POPGym's own three Concentration environments, unmodified and without masks."""
+"""Our agents on POPGym's own three Concentration environments, unmodified and without masks."""

@@ -27,28 +27,21 @@ def measure() -> dict[str, Any]:
             "returns": returns,
             "flawless": references.flawless(level),
             "memoryless": float(references.memoryless_returns(level, DEALS).mean()),
-            "published": references.PUBLISHED[level],
         }
     return {"format": FORMAT, "episodes": EPISODES, "versions": package_versions(), "levels": levels}
 
 
+def with_interval(returns: list[float]) -> list[str]:
+    """Each seed's return, and their mean with its t-interval."""
+    each = ", ".join(f"{value:.3f}" for value in returns)
+    return [each, "{mean:.3f} ({low:.3f}, {high:.3f})".format(**t_figure(returns))]
+
+
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
-    lines = [
-        [
-            "level",
-            "steps in all",
-            "each seed",
-            "mean (95% interval)",
-            "flawless",
-            "no memory",
-            "published best",
-        ]
-    ]
+    lines = [["level", "steps in all", "each seed", "mean (95% interval)", "flawless", "no memory"]]
     for level, known in results["levels"].items():
-        each = ", ".join(f"{value:.3f}" for value in known["returns"])
-        mean = "{mean:.3f} ({low:.3f}, {high:.3f})".format(**t_figure(known["returns"]))
-        beside = [f"{known['flawless']:.3f}", f"{known['memoryless']:.3f}", f"{known['published']:.2f}"]
-        lines.append([level, f"{known['steps']:,}", each, mean, *beside])
+        beside = [f"{known['flawless']:.3f}", f"{known['memoryless']:.3f}"]
+        lines.append([level, f"{known['steps']:,}", *with_interval(known["returns"]), *beside])
     return [lines]
 
 

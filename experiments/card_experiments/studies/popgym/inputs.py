@@ -95,10 +95,12 @@ class SmallTables(WithOwnPast):
     There is no mask here either, and choosing a card that is up costs as much as a miss.
     """
 
-    def __init__(self, ranks: int, tables: int) -> None:
-        self._game = card_envs.make_sb3("ConcentrationRecall", tables, ranks=ranks, encoding="tokens")
+    def __init__(self, ranks: int, tables: int, match: str = "rank") -> None:
+        self._game = card_envs.make_sb3(
+            "ConcentrationRecall", tables, ranks=ranks, match=match, encoding="tokens"
+        )
         self._miss = 1 / self._game.fields["turns_left"].high
-        super().__init__(self._game, self._game.fields["face"].count, ranks)
+        super().__init__(self._game, self._game.fields["face"].count, self._game.fields["face"].high)
 
     def faces(self, observations: Array) -> Array:
         view = self._game.decode(observations)
@@ -108,3 +110,42 @@ class SmallTables(WithOwnPast):
         observations, rewards, dones, infos = super().step_wait()
         illegal = np.array([info["illegal_action"] for info in infos], np.float32)
         return observations, rewards - self._miss * illegal, dones, infos
+
+
+class LastFlip(VecEnvWrapper):
+    """Of those inputs, only the last action, the face at that place and the reward's sign.
+
+    The spaces are those of POPGym's `level`. On a smaller board, only the places that it lacks are masked.
+    """
+
+    def __init__(self, venv: WithOwnPast, level: str) -> None:
+        values, self._board = make_popgym(level).observation_space.nvec, venv.fields
+        self.places = self._board["face"].count
+        slot = category("slot", 1 + len(values), "0, or 1 + the last action.")
+        face = category("face", int(values[0]), "0, or 1 + the face at that place.")
+        self.fields = Fields([slot, face, self._board["reward"]], "tokens")
+        super().__init__(venv, self.fields.space(), Discrete(len(values)))
+
+    def _tokens(self, observations: Any) -> Array:
+        view = self._board.decode(observations)
+        last = view["chosen"] == 1
+        slots, faces = last @ np.arange(1, 1 + self.places), (last * view["face"]).sum(-1)
+        return np.stack([slots, faces, view["reward"]], -1).astype(TOKEN)
+
+    def reset(self) -> Array:
+        return self._tokens(self.venv.reset())
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for table in np.flatnonzero(dones):
+            infos[table]["terminal_observation"] = self._tokens(infos[table]["terminal_observation"])
+        return self._tokens(observations), rewards, dones, infos
+
+    def env_method(self, method_name: str, *args: Any, **keywords: Any) -> Any:
+        return np.tile(np.arange(self.fields["slot"].high) < self.places, (self.num_envs, 1))
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name in ("fields", "action_masks")
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [self.fields] if attr_name == "fields" else self.venv.get_attr(attr_name, indices)

@@ -1,4 +1,4 @@
-"""What POPGym's returns mean: flawless play, the floor without memory, and the best that is published."""
+"""What POPGym's returns mean: flawless play, and the floor without memory."""
 
 from typing import Any
 
@@ -8,10 +8,8 @@ from card_envs import optimum
 from card_envs.engine.records import Array
 from card_experiments.studies.popgym.inputs import make_popgym
 
-# Our options for the same board, and the best return after 15 million steps, roughly, in Morad et al. (2023),
-# "POPGym: Benchmarking Partially Observable Reinforcement Learning".
+# Our options for the same board.
 _BOARDS: dict[str, Any] = {"Easy": {"match": "color"}, "Medium": {"match": "color", "decks": 2}, "Hard": {}}
-PUBLISHED = {"Easy": 0.25, "Medium": -0.16, "Hard": -0.83}
 
 
 def flawless(level: str) -> float:

@@ -1,0 +1,90 @@
+"""Train the best generic core on POPGym's three Concentration levels, and print its returns.
+
+It is given its last action, the face at that place and the last reward's sign: no board, and no mask.
+"""
+
+from contextlib import closing
+from typing import Any
+
+from card_experiments.commands.common import tell
+from card_experiments.evaluation import package_versions
+from card_experiments.studies.popgym.__main__ import DEALS, SEEDS, with_interval
+from card_experiments.studies.running import run_study
+
+FORMAT = 1
+CORE = "transformer"
+STAGE_STEPS = 150_000
+# Ranks of our own small boards to learn on first, which match as the level does.
+_PLANS: dict[str, tuple[str, list[str | int]]] = {
+    "Easy": ("color", [2, 5, "Easy", "Easy"]),
+    "Medium": ("color", [2, 5, 13, "Medium", "Medium"]),
+    "Hard": ("rank", [2, 2, 3, 4, 6, 9, "Hard", "Hard"]),
+}
+
+
+def train_and_score(level: str, seed: int, stage_steps: int = STAGE_STEPS, deals: range = DEALS) -> float:
+    """The mean return on the unmodified level."""
+    from card_agents import RecurrentMaskablePPO
+    from card_agents.networks.core import CoreNetwork
+    from card_experiments.studies.popgym.inputs import LastFlip, POPGymTables, SmallTables
+    from card_experiments.studies.popgym.learning import play_once
+    from card_experiments.training.loop import training_seeds
+
+    (match, boards), learner = _PLANS[level], None
+    for stage, board in enumerate(boards):
+        learner_seed, table_seed = training_seeds(seed, stage)
+        tables = POPGymTables(board, 64) if isinstance(board, str) else SmallTables(board, 64, match)
+        with closing(LastFlip(tables, level)) as env:
+            earlier, learner = (
+                learner,
+                RecurrentMaskablePPO(
+                    CoreNetwork,
+                    env,
+                    learning_rate=5e-4 if stage + 1 == len(boards) else 2e-3,
+                    n_steps=2 * env.places,
+                    batch_size=8 * 2 * env.places,
+                    n_epochs=2,
+                    gamma=0.3,
+                    gae_lambda=0.8,
+                    ent_coef=0.03,
+                    reward_scale=env.places / 2,  # A pair is worth 1.
+                    network_settings={"core": CORE},
+                    seed=learner_seed,
+                ),
+            )
+            env.seed(table_seed)
+            if earlier is not None:
+                learner.policy.load_state_dict(earlier.policy.state_dict())
+            learner.learn(stage_steps)
+    assert learner is not None
+    with closing(LastFlip(POPGymTables(level, len(deals)), level)) as env:
+        return float(play_once(learner.policy, env, deals.start).mean())
+
+
+def measure() -> dict[str, Any]:
+    levels = {}
+    for level, (_, boards) in _PLANS.items():
+        levels[level] = {
+            "steps": STAGE_STEPS * len(boards),
+            "returns": [train_and_score(level, seed) for seed in SEEDS],
+        }
+        tell(f"{level}: {levels[level]}")
+    return {
+        "format": FORMAT,
+        "core": CORE,
+        "episodes": len(DEALS),
+        "versions": package_versions(),
+        "levels": levels,
+    }
+
+
+def tables(results: dict[str, Any]) -> list[list[list[str]]]:
+    lines = [
+        [level, f"{own['steps']:,}", *with_interval(own["returns"])]
+        for level, own in results["levels"].items()
+    ]
+    return [[["level", "steps in all", "each seed", "mean (95% interval)"], *lines]]
+
+
+if __name__ == "__main__":
+    run_study("popgym.core", __doc__, measure, tables, ["train", "peers"])
