@@ -74,6 +74,13 @@ CATALOGUE = (
         {"recall": True},
     ),
     Entry(
+        "MenagerieReflex",
+        MENAGERIE,
+        "no names, and matches are marked",
+        "speed against accuracy, and nothing else",
+        {"calls": "reflex", "cue": True, "max_flips": 48},
+    ),
+    Entry(
         "MenagerieRealTime",
         MENAGERIE,
         "wall clock",

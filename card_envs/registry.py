@@ -27,6 +27,7 @@ _SETTINGS = (
     "max_episode_steps",
     "threads",
     "clock",
+    "metrics_every_step",
 )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from card_envs.errors import InputError
 
+DRAFTS = f".{'[0-9a-f]' * 32}.partial*"  # A pattern for what `replacing` leaves behind if it is killed.
 _CLAIMS = ".card-envs-files"
 
 

@@ -11,19 +11,34 @@ import card_envs
 from card_agents.catalogue import NETWORKS, network_defaults
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.runs import CHECKPOINT, CONFIG, WEIGHTS, read_run_config
+from card_agents.sb3_models import load_zip
 from card_agents.settings import limits_for, overlay
+from card_agents.trust import allow_imports, trusting
 from card_envs.engine.fields import ENCODINGS, Fields
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, resolve_id
 
+SEAT_OPTIONS = ("opponents", "banker")
 
-def load(name_or_folder: str | os.PathLike[str], env_id: str, *, device: Any = "cpu", **options: Any) -> Any:
-    """A policy for `env_id` with these options, from a player's name, "pretrained" or a folder.
 
-    A name wins over a folder of the same name, which can be given as "./name". Nothing is unpickled.
-    A learned agent runs on `device`, whichever it was trained on.
+def load(
+    name_or_folder: str | os.PathLike[str],
+    env_id: str,
+    *,
+    device: Any = "cpu",
+    trust: bool = True,
+    **options: Any,
+) -> Any:
+    """A policy for `env_id` with these options, from a player's name, "pretrained", a run's folder or a .zip.
+
+    A name wins over a folder of the same name, which can be given as "./name". A learned agent runs on
+    `device`, whichever it was trained on. `trust=False` refuses what would import a module or be unpickled.
     """
-    options = without_opponents(options)
+    with trusting(trust):
+        return _load(name_or_folder, env_id, without_opponents(options), device)
+
+
+def _load(name_or_folder: str | os.PathLike[str], env_id: str, options: dict[str, Any], device: Any) -> Any:
     variant = describe(env_id, **options)
     seat = variant.options.learner_seat
     if isinstance(name_or_folder, str) and name_or_folder in variant.game.roster(variant.options, seat):
@@ -31,8 +46,12 @@ def load(name_or_folder: str | os.PathLike[str], env_id: str, *, device: Any = "
     if name_or_folder == PRETRAINED:
         return _load_run(pretrained_folder(env_id, options), resolve_id(env_id), options, device)
     folder = Path(name_or_folder).expanduser()
+    if folder.is_file() and folder.suffix.lower() == ".zip":
+        policy = load_zip(folder, device)
+        variant.encoding_for(policy)
+        return policy
     if folder.is_file():
-        raise InputError(f"{folder} is a file; give the run's folder")
+        raise InputError(f"{folder} is a file; give the run's folder, or a Stable-Baselines3 .zip")
     if not folder.is_dir():
         players = ", ".join(variant.game.listed_players(variant.options, seat))
         raise InputError(
@@ -44,7 +63,7 @@ def load(name_or_folder: str | os.PathLike[str], env_id: str, *, device: Any = "
 
 def without_opponents(options: Mapping[str, Any]) -> dict[str, Any]:
     """Who else plays changes nothing in the learner's spaces."""
-    return {name: value for name, value in options.items() if name != "opponents"}
+    return {name: value for name, value in options.items() if name not in SEAT_OPTIONS}
 
 
 def spaces_of(env_id: str, encoding: str, options: Mapping[str, Any]) -> tuple[Fields, Discrete]:
@@ -67,6 +86,8 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any
     network, core, trained_encoding = config["network"], config["core"], config["settings"].get("encoding")
     if trained_encoding not in ENCODINGS:
         raise InputError(f"{folder / CONFIG} is damaged: its encoding cannot be {trained_encoding!r}")
+    own_game = {"env": config["env"], "game": config["options"].get("game")} if config["ladder"] else {}
+    allow_imports({"network": network, "core": core, **own_game}, folder / CONFIG, is_run=True)
     reads_both = network in NETWORKS or core is not None  # These have the same weights for both encodings.
     encoding = options.get("encoding", trained_encoding) if reads_both else trained_encoding
     fields, action_space = spaces_of(env_id, encoding, options)
@@ -98,6 +119,7 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any
             )
         policy.load_state_dict(weights)
         policy.set_training_mode(False)
+        policy.expects_masks = True
         return policy.to(usable_device(device))
 
     try:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.catalogue import AGENTS, CORE
+from card_agents.settings import converted
 from card_envs.errors import InputError
 
 FORMAT_VERSION = 2
@@ -79,9 +80,12 @@ def read_run_config(folder: Path) -> dict[str, Any]:
 
 
 def check_version(stored: Any, path: Path) -> None:
-    version = stored.get("format_version") if isinstance(stored, dict) else None
-    if not isinstance(version, int) or version < 1:
+    given = stored.get("format_version") if isinstance(stored, dict) else None
+    if given is None:
         raise InputError(f"{path} is damaged or was not written by card-envs: it has no format_version")
+    version = stored["format_version"] = converted(f"format_version of {path}", given, 0, {})
+    if version < 1:
+        raise InputError(f"{path} is damaged: its format_version cannot be {given!r}")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {version}, newer than {FORMAT_VERSION}: upgrade card-envs"

@@ -8,12 +8,18 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor
 
 from card_agents.sampling import SeededSampling
+from card_envs.engine.policies import InputWatch
 
 
 class SeededMaskablePolicy(SeededSampling, MaskableActorCriticPolicy):
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._watch = InputWatch()
+
     def _predict(
         self, observation: Any, deterministic: bool = False, action_masks: np.ndarray | None = None
     ) -> Tensor:
+        self._watch.check_masks(action_masks)
         masked: Any = self.get_distribution(observation, action_masks)
         return self.choose(masked.distribution.logits, deterministic)
 

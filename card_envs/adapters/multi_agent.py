@@ -1,7 +1,9 @@
 """PettingZoo's two APIs, with every seat driven from outside."""
 
+import copy
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -11,12 +13,18 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from card_envs.adapters.shared import BatchAdapter
 from card_envs.adapters.single import THE_TABLE, write_action
+from card_envs.engine.batch import Snapshot
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 
 Observations = dict[str, dict[str, Array]]
 Infos = dict[str, dict[str, Any]]
+# What PettingZoo's conversion keeps between one agent's step and the next.
+_ROUND = (
+    *("agents", "agent_selection", "rewards", "terminations", "truncations", "infos", "_observations"),
+    *("_actions", "_agent_selector", "_live_agents", "_cumulative_rewards", "_skip_agent_selection"),
+)
 
 
 class CardParallelEnv(BatchAdapter, ParallelEnv):
@@ -31,7 +39,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        limits = {"on_illegal": on_illegal, "max_episode_steps": max_episode_steps}
+        limits: dict[str, Any] = {"on_illegal": on_illegal, "max_episode_steps": max_episode_steps}
         self._attach(game, options, encoding, render_mode, scripts={}, **limits)
         self.metadata = {
             "name": self.variant.game.name,
@@ -102,7 +110,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
             info = {"attends": attends or terminated, "illegal_action": illegal, "executed_action": executed}
             if self._timed:
                 info["elapsed_ms"] = elapsed_ms
-            if terminated:
+            if terminated or truncated or self._metrics_every_step:
                 info.update(
                     (name, value.item()) for name, value in self.batch.metrics(THE_TABLE, lane).items()
                 )
@@ -128,10 +136,34 @@ class CardAECEnv(parallel_to_aec_wrapper):
     """The agents choose in turn, and the rules advance when the last has chosen."""
 
     def __init__(self, **keywords: Any) -> None:
-        super().__init__(CardParallelEnv(**keywords))
+        self._table = table = CardParallelEnv(**keywords)
+        super().__init__(table)
+        self.variant, self.fields, self.batch, self.decode = (
+            table.variant,
+            table.fields,
+            table.batch,
+            table.decode,
+        )
+
+    @property
+    def unwrapped(self) -> Self:
+        """PettingZoo's wrappers write to this, and so need the AEC environment itself."""
+        return self
+
+    def get_state(self) -> Snapshot:
+        """The table, whose turn it is, and the actions that were chosen in this round."""
+        snapshot = self._table.get_state()
+        return replace(snapshot, adapter=copy.deepcopy({name: getattr(self, name, None) for name in _ROUND}))
+
+    def set_state(self, state: Snapshot) -> None:
+        if isinstance(state, Snapshot) and state.adapter is None:
+            raise InputError("this snapshot is not of an AEC environment, and so lacks whose turn it is")
+        self._table.set_state(state)
+        for name, value in copy.deepcopy(state.adapter).items():
+            setattr(self, name, value)
 
     def step(self, action: Any) -> None:
-        agent, table = self.agent_selection, self.unwrapped
+        agent, table = self.agent_selection, self._table
         if not (self.terminations[agent] or self.truncations[agent]):
             # Refuse a bad action now, not when a later agent completes the round.
             lane = table.batch.seats.index(self.possible_agents.index(agent))

@@ -9,7 +9,6 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from card_envs.adapters.vector import ManyTables
-from card_envs.engine.cards import chosen_deal
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
@@ -29,7 +28,11 @@ class CardVecEnv(ManyTables, VecEnv):
         threads: int = 1,
         **options: Any,
     ) -> None:
-        limits = {"size": num_envs, "on_illegal": on_illegal, "max_episode_steps": max_episode_steps}
+        limits: dict[str, Any] = {
+            "size": num_envs,
+            "on_illegal": on_illegal,
+            "max_episode_steps": max_episode_steps,
+        }
         self._attach(game, options, encoding, render_mode, threads=threads, **limits)
         self.render_mode = render_mode
         actions = self.variant.action_space()
@@ -42,7 +45,7 @@ class CardVecEnv(ManyTables, VecEnv):
     def reset(self) -> Array:
         choices = {index: choice for index, choice in enumerate(self._options) if choice}
         for choice in choices.values():
-            chosen_deal(choice, self.variant.options.deck_cards(), self.variant.options.players)
+            self.batch.chosen_deal(choice)
         self.batch.reset(self._seeds)
         for index, choice in choices.items():
             # Each table may have a chosen deal of its own: deal the same episode again with it.
@@ -82,20 +85,22 @@ class CardVecEnv(ManyTables, VecEnv):
         if self._timed:
             for info, elapsed_ms in zip(infos, reports["elapsed_ms"].tolist(), strict=True):
                 info["elapsed_ms"] = elapsed_ms
+        if self._metrics_every_step:
+            for name, values in self.batch.metrics(np.ones(self.num_envs, bool)).items():
+                for info, value in zip(infos, values.tolist(), strict=True):
+                    info[name] = value
         return infos
 
     def _restart(self, ended: Array, infos: list[dict[str, Any]]) -> None:
         batch, indices = self.batch, np.flatnonzero(ended).tolist()
         terminated, lengths = batch.reports["terminated"][0].copy(), batch.tables["steps"]
-        metrics, seconds = batch.metrics(terminated), round(time.monotonic() - self._started, 6)
+        metrics, seconds = batch.metrics(ended), round(time.monotonic() - self._started, 6)
         for index, observation in zip(indices, self._encode(batch.tokens[0, ended]), strict=True):
             info = infos[index]
             info["terminal_observation"] = observation
             info["episode"] = {"r": self._returns.item(index), "l": lengths.item(index), "t": seconds}
-            if terminated[index]:
-                info.update((name, values.item(index)) for name, values in metrics.items())
-            else:
-                info["TimeLimit.truncated"] = True
+            info.update((name, values.item(index)) for name, values in metrics.items())
+            info["TimeLimit.truncated"] = not terminated[index]
         self._returns[ended] = 0
         batch.restart(ended)
         for index, mask in zip(indices, batch.masks[0, ended, : self._action_count], strict=True):

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from card_envs.engine.batch import Batch, Snapshot
 from card_envs.engine.encoding import Encoder
+from card_envs.engine.options import FLAG
 from card_envs.engine.records import Array
 from card_envs.engine.variant import Variant
 from card_envs.rendering import Renderer
@@ -14,14 +15,25 @@ from card_envs.rendering import Renderer
 
 class BatchAdapter:
     def _attach(
-        self, game: str, options: Mapping[str, Any], encoding: str, render_mode: str | None, **batch: Any
+        self,
+        game: str,
+        options: Mapping[str, Any],
+        encoding: str,
+        render_mode: str | None,
+        copies: int = 3,
+        **batch: Any,
     ) -> None:
+        """`copies` is how many arrays of a batch's observations the adapter and its caller will hold."""
+        options = dict(options)
+        self._metrics_every_step = options.pop("metrics_every_step", None)
+        FLAG.or_none().check("metrics_every_step", self._metrics_every_step)
         self.variant = Variant.create(game, options)
         self.fields = self.variant.fields(encoding)
         self._encode = Encoder(self.fields, batch.get("threads", 1))
         self._renderer = Renderer(self.variant, render_mode)
         self._timed = self.variant.game.timed
-        self.batch = Batch(self.variant, encoding=encoding, **batch)
+        size = copies * self.fields.size * (4 if encoding == "features" else 2)
+        self.batch = Batch(self.variant, encoding=encoding, adapter_bytes=size, **batch)
 
     def decode(self, observation: ArrayLike) -> dict[str, Array]:
         """Named integer arrays from an observation, or from a batch of them."""

@@ -5,8 +5,11 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.wrappers import TimeLimit
 
+from card_envs.adapters.enclosing import enclosing_wrappers
 from card_envs.adapters.shared import BatchAdapter
+from card_envs.engine.batch import Snapshot
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
@@ -40,28 +43,50 @@ class CardEnv(BatchAdapter, gym.Env):
         self.observation_space = self.fields.space()
         self.action_space = self.variant.action_space()
         self._action_count = int(self.action_space.n)
+        self._time_limits: list[Any] = []
+        self._always_measures = bool(self._metrics_every_step)
+
+    def _meet_wrappers(self) -> None:
+        """A `TimeLimit` ends an episode from outside, where it should still get its metrics and be part of a
+        snapshot. Minari's collector needs the same keys in every info."""
+        wrappers = enclosing_wrappers(self)
+        if not wrappers:  # A reset of the unwrapped environment takes no wrapper away.
+            return
+        self._time_limits = [wrapper for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
+        if self._metrics_every_step is None:
+            self._always_measures = any(type(each).__module__.startswith("minari.") for each in wrappers)
+
+    def _is_last_step(self) -> bool:
+        # Each counts this step only after we have returned.
+        return any(limit._elapsed_steps + 1 >= limit._max_episode_steps for limit in self._time_limits)
+
+    def set_state(self, state: Snapshot) -> None:
+        super().set_state(state)
+        for limit in self._time_limits:
+            limit._elapsed_steps = int(self.batch.tables["steps"][0])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         self.batch.reset(None if seed is None else [seed], options)
         super().reset(seed=None if seed is None else int(seed))
-        observation, _, _, _, info = self._outcome()
+        self._meet_wrappers()
+        observation, _, _, _, info = self._outcome(is_cut=False)
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         write_action(self.batch.actions, 0, action)
         self.batch.step()
-        return self._outcome()
+        return self._outcome(is_cut=bool(self._time_limits) and self._is_last_step())
 
-    def _outcome(self) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def _outcome(self, is_cut: bool) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         batch = self.batch
         reward, executed, elapsed_ms, illegal, _, terminated, _ = batch.reports.item(0)
         mask = batch.masks[0, 0, : self._action_count].copy()
         info = {"action_mask": mask, "illegal_action": illegal, "executed_action": executed}
         if self._timed:
             info["elapsed_ms"] = elapsed_ms
-        if terminated:
+        if terminated or is_cut or self._always_measures:
             info.update((name, value.item()) for name, value in batch.metrics(THE_TABLE).items())
         observation = self._encode(batch.tokens[0])[0]
         if self.render_mode == "human":

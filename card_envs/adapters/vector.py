@@ -75,6 +75,7 @@ class CardVectorEnv(ManyTables, VectorEnv):
             options,
             encoding,
             render_mode,
+            copies=8,  # Gymnasium builds a space for the whole batch, through several copies of its bounds.
             size=num_envs,
             on_illegal=on_illegal,
             autoreset=self.autoreset_mode is AutoresetMode.NEXT_STEP,
@@ -116,8 +117,9 @@ class CardVectorEnv(ManyTables, VectorEnv):
         rewards, terminated, truncated = (
             reports[key].copy() for key in ("reward", "terminated", "truncated")
         )
-        info = _marked(self.batch.metrics(terminated), terminated) if np.count_nonzero(terminated) else {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+        ended = terminated | truncated
+        info = _marked(self.batch.metrics(ended), ended) if np.count_nonzero(ended) else {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
             info = self._restart(ended, info)
         info.update(_marked(self._step_info(), self._all))
         return self._observations(), rewards, terminated, truncated, info
@@ -146,6 +148,8 @@ class CardVectorEnv(ManyTables, VectorEnv):
         }
         if self._timed:
             info["elapsed_ms"] = reports["elapsed_ms"].copy()
+        if self._metrics_every_step:
+            info.update(self.batch.metrics(self._all))
         return info
 
     def _observations(self) -> Array:
@@ -159,4 +163,5 @@ class CardVectorEnv(ManyTables, VectorEnv):
         return None if frames[0] is None else tuple(frames)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._renderer.close()
+        if hasattr(self, "_renderer"):  # Older Gymnasiums also close what a refused option left half made.
+            self._renderer.close()

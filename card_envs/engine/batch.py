@@ -1,7 +1,8 @@
 """A batch of tables: the arrays that the kernels work on. Every adapter is a view of one."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn
@@ -9,10 +10,11 @@ from typing import Any, NoReturn
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from card_envs.engine.cards import chosen_deal
+from card_envs.engine.cards import chosen_deal, own_reset_options
 from card_envs.engine.claims import ALONE, new_claims
 from card_envs.engine.fields import TOKEN
 from card_envs.engine.game import Script
+from card_envs.engine.limits import check_memory
 from card_envs.engine.loading import kernels_for
 from card_envs.engine.opponents import seat_opponents
 from card_envs.engine.options import one_of, whole
@@ -33,6 +35,12 @@ class Snapshot:
     fit: tuple[Any, ...]
     arrays: tuple[bytes, ...]
     opponents: tuple[Any, ...]
+    adapter: Any = None  # What an adapter keeps besides, such as whose turn it is.
+
+
+def _restore(arrays: Sequence[Array], saved: Sequence[bytes]) -> None:
+    for array, content in zip(arrays, saved, strict=True):
+        array[...] = np.frombuffer(content, array.dtype).reshape(array.shape)
 
 
 class Batch:
@@ -55,7 +63,9 @@ class Batch:
         autoreset: bool = False,
         max_episode_steps: int | None = None,
         threads: int = 1,
+        adapter_bytes: int = 0,
     ) -> None:
+        """`adapter_bytes` is the memory that the caller will need for each table."""
         whole(1, MAX_TABLES).check("num_envs", size)
         one_of("replace", "raise").check("on_illegal", on_illegal)
         whole(1, 2**62).or_none().check("max_episode_steps", max_episode_steps)
@@ -78,6 +88,17 @@ class Batch:
         self.seats: list[int] = setup["seat_of_lane"][: setup["lanes"]].tolist()
         self._waits = setup["wait"][self.seats]
         lanes = (len(self.seats), self.size)
+        records = (
+            self._setup.dtype["blank_table"].itemsize
+            + setup["seats"] * self._setup.dtype["blank_mind"].itemsize
+        )
+        results = len(self.seats) * (
+            2 * setup["tokens"] * TOKEN().itemsize + 2 * self._waits.max() + REPORT.itemsize
+        )
+        advice = "lower num_envs" + ', or use encoding="tokens"' * (encoding == "features")
+        check_memory(
+            self.size * int(records + results + adapter_bytes), f"a batch of {self.size:,} tables", advice
+        )
         self.tables = np.zeros(self.size, self._setup.dtype["blank_table"])
         self._minds = np.zeros((self.size, setup["seats"]), self._setup.dtype["blank_mind"])
         self.actions = np.zeros(lanes, np.int64)
@@ -86,19 +107,27 @@ class Batch:
         self.reports = np.zeros(lanes, REPORT)
         self._dealt = False
 
+    def chosen_deal(self, choice: Mapping[str, Any] | None) -> Array:
+        """Check the options of a reset, and pack them for the rules."""
+        if choice is None:
+            return self._free_deal
+        options = self.variant.options
+        return chosen_deal(own_reset_options(choice, vars(options)), options.deck_cards(), options.players)
+
     def reset(
         self, seed: Any = None, choice: Mapping[str, Any] | None = None, which: Array | None = None
     ) -> None:
         """Deal the tables that `which` marks, by default all."""
-        options = self.variant.options
-        chosen = (
-            self._free_deal if choice is None else chosen_deal(choice, options.deck_cards(), options.players)
-        )
+        chosen = self.chosen_deal(choice)
         everything = np.ones(self.size, bool)
         if which is None:
             which = everything
         elif not which.all():
             self.require_dealt()
+        with self._all_or_nothing():
+            self._deal(seed, chosen, which, everything)
+
+    def _deal(self, seed: Any, chosen: Array, which: Array, everything: Array) -> None:
         if seed is not None or not self._dealt:
             seeds, episodes = self.tables["seed"], self.tables["episode"]
             for index, each in enumerate(table_seeds(seed, self.size)):
@@ -110,7 +139,23 @@ class Batch:
 
     def restart(self, which: Array) -> None:
         """Deal the next episode within the step just made, overwriting those tables' results."""
-        self._begin(self._free_deal, which, which)
+        with self._all_or_nothing():
+            self._begin(self._free_deal, which, which)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """If a policy opponent raises or is interrupted, undo the step, or its move would be replaced."""
+        arrays = (self.tables, self._minds, self.actions, self.masks, self.reports) if self._opponents else ()
+        saved, tokens, dealt = [array.tobytes() for array in arrays], self.tokens, self._dealt
+        states = [copy.deepcopy(opponent.caller.state) for opponent in self._opponents]
+        try:
+            yield
+        except BaseException:
+            _restore(arrays, saved)
+            self.tokens, self._dealt = tokens, dealt
+            for opponent, state in zip(self._opponents, states, strict=True):
+                opponent.caller.state = state
+            raise
 
     def _begin(self, chosen: Array, to_deal: Array, to_show: Array) -> None:
         self._kernels.begin(
@@ -131,6 +176,17 @@ class Batch:
         """Play `actions`, whose lanes the caller has filled."""
         if not self._dealt:
             self.require_dealt()
+        if not self._opponents:
+            self._advance()
+            return
+        with self._all_or_nothing():
+            self._advance()
+            self._ask_opponents(np.ones(self.size, bool))
+            while (paused := self.tables["paused"].copy()).any():
+                self._run(self.tokens, ALONE, resume=True)
+                self._ask_opponents(paused)
+
+    def _advance(self) -> None:
         tokens = np.empty(self.tokens.shape, TOKEN)
         if self._threads == 1:
             self._run(tokens, ALONE, check=True)
@@ -138,11 +194,6 @@ class Batch:
             self._run(tokens, _NO_TABLES, check=True)
             share_out(partial(self._run, tokens), self.size, self._threads)
         self.tokens = tokens
-        if self._opponents:
-            self._ask_opponents(np.ones(self.size, bool))
-            while (paused := self.tables["paused"].copy()).any():
-                self._run(tokens, ALONE, resume=True)
-                self._ask_opponents(paused)
 
     def _run(
         self, tokens: Array, claims: Array, thread: int = 0, check: bool = False, resume: bool = False
@@ -213,7 +264,11 @@ class Batch:
 
     def _fit(self) -> tuple[Any, ...]:
         setup = self._setup[0]
-        seating = (setup["kind"].tobytes(), setup["parameter"].tobytes(), len(self._opponents))
+        seating = (
+            setup["kind"].tobytes(),
+            setup["parameter"].tobytes(),
+            *(each.identity for each in self._opponents),
+        )
         records = (str(self.tables.dtype), str(self._minds.dtype))
         return self.variant.game.name, self.size, self.variant.options.integers(), seating, records
 
@@ -233,8 +288,7 @@ class Batch:
         for aspect, theirs, ours in zip(aspects, snapshot.fit, self._fit(), strict=True):
             if theirs != ours:
                 raise InputError(f"this snapshot was taken with another {aspect}")
-        for array, saved in zip(self._state(), snapshot.arrays, strict=True):
-            array[...] = np.frombuffer(saved, array.dtype).reshape(array.shape)
+        _restore(self._state(), snapshot.arrays)
         for opponent, state in zip(self._opponents, snapshot.opponents, strict=True):
             opponent.caller.state = copy.deepcopy(state)
         self._dealt = True

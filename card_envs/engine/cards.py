@@ -1,7 +1,8 @@
 """Cards as numbers, as people write them, and as a chosen deal."""
 
+import difflib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ DECK_SIZE = RANKS * SUITS
 CLUBS, DIAMONDS, HEARTS, SPADES = range(SUITS)
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 SUIT_NAMES = "CDHS"
+RESET_OPTIONS = ("decks", "first_seat")
 
 
 def card_name(card: int) -> str:
@@ -41,13 +43,26 @@ def parse_card(card: Any) -> int:
     raise InputError(f"{card!r} is not a card: write a rank and a suit, such as 2C, 10H or AS, or give 0..51")
 
 
+def own_reset_options(given: Any, game_options: Collection[str]) -> Any:
+    """Without other libraries' options, such as Minari's. What looks meant for us stays, to be refused."""
+    if not isinstance(given, Mapping):
+        return given
+    return {
+        key: value
+        for key, value in given.items()
+        if key in game_options
+        or key == "seed"
+        or difflib.get_close_matches(str(key).lower(), RESET_OPTIONS, cutoff=0.75)
+    }
+
+
 def chosen_deal(choice: Mapping[str, Any] | None, decks: Sequence[Sequence[int]], players: int) -> Array:
     """Check `reset`'s options against a game's decks, and pack them for its `deal`."""
     choice = {} if choice is None else choice
     if not isinstance(choice, Mapping):
         raise InputError(f"reset options got {choice!r}; they take a dict with decks or first_seat")
     for key in choice:
-        if key not in ("decks", "first_seat"):
+        if key not in RESET_OPTIONS:
             raise InputError(f"unknown reset option {key!r}; the options are decks and first_seat")
     chosen = np.zeros(1, CHOSEN_DEAL)
     first_seat = choice.get("first_seat")

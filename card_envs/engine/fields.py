@@ -5,6 +5,7 @@ import dataclasses
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -101,6 +102,54 @@ class Fields(Mapping[str, Field]):
                     max(field.high, field.low + 1) / scale,
                 )
         return Box(low, high, dtype=dtype)
+
+    def fits(self, space: Any) -> bool:
+        """Whether a policy that declares `space`, of our size, can have been made for these observations."""
+        is_integer = np.dtype(getattr(space, "dtype", None) or float).kind in "iu"
+        if self.encoding == "features" and is_integer:
+            return False
+        highs = getattr(space, "high", None)
+        if highs is None or not np.isfinite(highs).all():
+            return True
+        ours = self.space().high
+        return all((highs[f.slice] >= ours[f.slice]).all() for f in self.values() if f.kind == "category")
+
+    def recoded(self, encoding: str) -> "Fields":
+        """The same fields, laid out for `encoding`."""
+        return Fields(self.values(), encoding, self.action_axis)
+
+    @cached_property
+    def _both(self) -> tuple["Fields", "Fields", Box]:
+        tokens = self.recoded("tokens")
+        return tokens, self.recoded("features"), tokens.space()
+
+    def tokens_of(self, observation: ArrayLike) -> NDArray[TOKEN]:
+        """Tokens from observations in either encoding. Refuses what is neither, such as normalised ones."""
+        given, (tokens, features, space) = np.asarray(observation), self._both
+        size = given.shape[-1] if given.ndim else 0
+        if size == features.size and (size != tokens.size or given.dtype.kind == "f"):
+            decoded = features.decode(given)
+            found = np.concatenate([part.reshape(*given.shape[:-1], -1) for part in decoded.values()], -1)
+            one_hots = [given[..., f.slice] for f in features.values() if f.kind == "category"]
+            is_sound = all(((part == 0) | (part == 1)).all() for part in one_hots)
+        elif size == tokens.size:
+            found, is_sound = given, given.dtype.kind in "iu" or (given == np.rint(given)).all()
+        else:
+            raise InputError(
+                f"this policy takes observations of {tokens.size} tokens or {features.size} features; "
+                f"got shape {given.shape}"
+            )
+        is_category = self._is_category
+        if not is_sound or ((found < space.low) | (found > space.high))[..., is_category].any():
+            raise InputError(
+                "this policy got an observation from outside its observation space: is it from another game "
+                "or other options, or has a wrapper normalised it?"
+            )
+        return found.astype(TOKEN, copy=False)
+
+    @cached_property
+    def _is_category(self) -> NDArray[np.bool_]:
+        return np.repeat([f.kind == "category" for f in self.values()], [f.count for f in self.values()])
 
     def decode(self, observation: ArrayLike) -> dict[str, NDArray[np.int64]]:
         """Named integer arrays from an observation, or from a batch of them."""

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
+from typing import Any
+
+import numpy as np
 
 from card_envs.engine.options import Options
 from card_envs.engine.records import RANDOM
@@ -29,6 +32,20 @@ class Game:
     options: type[Options]
     metrics: Mapping[str, str] = field(hash=False)  # Meanings, in the order that `rules.measure` writes.
     timed: bool = False  # Whether the rules add to `table.clock_ms`, so that steps report `elapsed_ms`.
+    # For a metric that is itself a mean, the metric that counts its cases, by which episodes are pooled.
+    metric_weights: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def weighted(self, metrics: Mapping[str, Any]) -> dict[str, Any]:
+        """Episodes' metrics in a form that can be averaged, and then given to `unweighted`."""
+        return {
+            **metrics,
+            **{name: metrics[name] * metrics[cases] for name, cases in self.metric_weights.items()},
+        }
+
+    def unweighted(self, means: Mapping[str, Any]) -> dict[str, Any]:
+        """A metric that had no cases at all is 0."""
+        weights = self.metric_weights.items()
+        return {**means, **{name: means[name] / np.maximum(means[cases], 1e-300) for name, cases in weights}}
 
     def module(self, name: str) -> ModuleType:
         return import_module(f"{self.package}.{name}")

@@ -1,33 +1,18 @@
-"""Compiling kernels on first use, and caching them on disk under a key that covers all their sources."""
+"""Compiling kernels on first use, and caching them on disk under a key that covers all their code."""
 
-import hashlib
 import importlib.util
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, cached_property
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 from numba.core import event
 
+from card_envs.engine.digest import code_digest
 from card_envs.engine.game import Game
 from card_envs.engine.jit import FLAGS
-
-_ENGINE = Path(__file__).parent
-_ENGINE_SOURCES = [
-    _ENGINE / f"{name}.py"
-    for name in ("cards", "claims", "dealing", "jit", "kernels", "memory", "records", "rulebook", "streams")
-]
-_NEVER_COMPILED = ("drawing", "text")
-
-
-def _digest(sources: Iterable[Path]) -> str:
-    digest = hashlib.sha256(f"boundscheck={numba.config.BOUNDSCHECK}".encode())  # type: ignore[attr-defined]
-    for source in sorted(sources):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:12]
 
 
 class _CompileNotice(event.Listener):
@@ -50,16 +35,10 @@ _NOTICE = _CompileNotice()
 event.register("numba:compile", _NOTICE)
 
 
-def cached_kernel(
-    function: Callable[..., Any], subject: str | None = None, package: str | None = None
-) -> Any:
-    """Compile `function`, which may call the engine's compiled code and that of the game in `package`."""
-    sources = [*_ENGINE_SOURCES, Path(function.__code__.co_filename)]
-    if package is not None:
-        folder = Path(sys.modules[package].__path__[0])
-        sources += [path for path in folder.glob("*.py") if path.stem not in _NEVER_COMPILED]
+def cached_kernel(function: Callable[..., Any], subject: str | None = None) -> Any:
+    """Compile `function` on first use, saying that `subject` is being compiled."""
     # Numba watches only the file that defines a kernel, but it names the cache file after the function.
-    function.__qualname__ += f"_{_digest(sources)}"
+    function.__qualname__ += "_" + code_digest(function, f"{numba.config.BOUNDSCHECK}{FLAGS}")  # type: ignore[attr-defined]
     try:
         kernel = numba.njit(cache=True, **FLAGS)(function)
     except RuntimeError:  # There is no writable cache folder.
@@ -94,7 +73,7 @@ class Kernels:
         if name not in ("step", "begin", "measure", "act"):
             raise AttributeError(name)
         subject = self._game.name if name == "begin" else None
-        kernel = cached_kernel(getattr(self._template, name), subject, self._game.package)
+        kernel = cached_kernel(getattr(self._template, name), subject)
         setattr(self, name, kernel)
         return kernel
 

@@ -1,6 +1,8 @@
 """Policies in the seats around the learner."""
 
+import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,11 @@ class Opponent:
         self._actions = int(variant.action_space(seat).n)
         self._encode = Encoder(variant.fields(variant.encoding_for(policy, seat, encoding)))
 
+    @cached_property
+    def identity(self) -> tuple[Any, ...]:
+        """Equal for copies of one policy in the same seats, so that a snapshot can refuse any other."""
+        return self._lanes.tobytes(), _describe(self.caller.policy)
+
     def answer(self, due: Array, fresh: Array, tokens: Array, masks: Array, actions: Array) -> None:
         """Write an action wherever `due[lane, table]` is set in one of its lanes."""
         places = np.flatnonzero(due[self._lanes])
@@ -31,6 +38,14 @@ class Opponent:
             observations = self._encode(tokens[lanes, tables])
             legal = masks[lanes, tables, : self._actions]
             actions[lanes, tables] = self.caller(places, observations, legal, fresh[tables])
+
+
+def _describe(policy: Any) -> Any:
+    """Its class, and its own `identity` or its weights if it has either."""
+    inner = getattr(policy, "policy", policy)
+    weights = inner.state_dict().values() if hasattr(inner, "state_dict") else ()
+    digest = hashlib.sha256(b"".join(weight.cpu().numpy().tobytes() for weight in weights)).digest()
+    return type(policy).__qualname__, getattr(policy, "identity", None), digest
 
 
 def seat_opponents(variant: Variant, policies: dict[int, Any], size: int, encoding: str) -> list[Opponent]:

@@ -114,6 +114,10 @@ class Options:
         """Whether the learner is one of several players, so that any policy for it can play the others."""
         return self.learner_seat < self.players and self.players > 1
 
+    def seated_at(self, seat: int) -> dict[str, Any]:
+        """The options that would give the learner the spaces of `seat`, where seats differ in those."""
+        return {}
+
     def lineup(self) -> list[tuple[str, Any]]:
         """For each seat but the learner's, in order: the option that fills it, and with whom."""
         count = self.players - (self.learner_seat < self.players)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from card_envs.engine.fields import TOKEN
 from card_envs.engine.loading import kernels_for
 from card_envs.engine.options import whole
-from card_envs.engine.policies import State
+from card_envs.engine.policies import InputWatch, State
 from card_envs.engine.records import Array
 from card_envs.engine.seeds import SEED_LIMIT
 from card_envs.engine.variant import Variant
@@ -23,7 +23,7 @@ class ScriptedPolicy:
         whole(0, len(variant.options.seat_names()) - 1).or_none().check("seat", seat)
         self._seat = variant.options.learner_seat if seat is None else seat
         scripts = {self._seat: variant.script(name, self._seat, "the scripted player")}
-        self._tokens, self._features = variant.fields("tokens"), variant.fields("features")
+        self.identity, self._tokens, self._watch = name, variant.fields("tokens"), InputWatch()
         self.observation_space, self.action_space = self._tokens.space(), variant.action_space(self._seat)
         self._setup, self._knowledge = variant.setup(scripts), variant.knowledge(scripts)
         self._kernels = kernels_for(variant.game, True)
@@ -58,7 +58,12 @@ class ScriptedPolicy:
             np.zeros((1, count, mind.itemsize), np.uint8) if state is None else np.array(state[0], order="C")
         )
         if memory.shape != (1, count, mind.itemsize) or memory.dtype != np.uint8:
-            raise InputError(f"state must be what predict returned for the same {count} tables")
+            raise InputError(
+                f"state must be what predict returned for the same {count} tables: one uint8 array of shape "
+                f"{(1, count, mind.itemsize)} in a tuple; got {memory.dtype} of shape {memory.shape}"
+            )
+        if self.identity != "random":
+            self._watch.check_state(state, episode_start)
         starts = np.full(count, state is None)
         if episode_start is not None:
             starts |= np.asarray(episode_start, bool)
@@ -87,9 +92,7 @@ class ScriptedPolicy:
         return seeds
 
     def _as_tokens(self, observations: Any) -> Array:
-        if observations.shape[-1] != self._tokens.size:
-            decoded = self._features.decode(observations).values()
-            observations = np.concatenate([part.reshape(len(observations), -1) for part in decoded], axis=1)
+        observations = self._tokens.tokens_of(observations)
         # Compiled code checks no bounds, and a token may be used as an index.
         space = self.observation_space
         if observations.ndim != 2 or not ((observations >= space.low) & (observations <= space.high)).all():

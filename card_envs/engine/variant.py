@@ -52,11 +52,20 @@ class Variant:
         space = getattr(policy, "observation_space", None)
         if space is None:
             return otherwise
-        for encoding in ENCODINGS:
-            if space.shape == (self.fields(encoding).size,):
+        fitting = [encoding for encoding in ENCODINGS if space.shape == (self.fields(encoding).size,)]
+        if not fitting:
+            sizes = " or ".join(f"{self.fields(encoding).size} {encoding}" for encoding in ENCODINGS)
+            raise InputError(
+                f"the policy reads observations of shape {space.shape}, but this game gives {sizes}"
+            )
+        # A size alone may fit by chance, so the values must fit too.
+        for encoding in fitting:
+            if self.fields(encoding).fits(space):
                 return encoding
-        sizes = " or ".join(f"{self.fields(encoding).size} {encoding}" for encoding in ENCODINGS)
-        raise InputError(f"the policy reads observations of shape {space.shape}, but this game gives {sizes}")
+        raise InputError(
+            f"the policy's observations have the size of this game's {fitting[0]}, but other values: "
+            "it was made for another game, other options or another encoding"
+        )
 
     def script(self, name: str, seat: int, subject: str) -> Script:
         roster = self.game.roster(self.options, seat)

@@ -7,8 +7,11 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 from typing import NoReturn
 
+from card_agents.runs import CONFIG
+from card_agents.trust import trusting
 from card_envs.errors import InputError, MissingExtraError
 from card_experiments import commands
 
@@ -33,23 +36,31 @@ def _parser() -> argparse.ArgumentParser:
                 found.name, help=summary, description=command.__doc__, allow_abbrev=False
             )
             command.add_arguments(subparser)
+            subparser.add_argument(
+                "--untrusted", action="store_true", help="refuse files that would run code"
+            )
             subparser.set_defaults(run=command.run)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     # `module:object` should find a file in the current folder, as it does under `python -m`.
-    if os.getcwd() not in sys.path:
+    # But a run's folder may be a stranger's, and nothing is imported from there.
+    if os.getcwd() not in sys.path and not (Path(CONFIG).exists() and any(Path().glob("*.safetensors"))):
         sys.path.append(os.getcwd())
     # Our networks are too small to gain from torch's threads, which crawl when another process takes a core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         args = _parser().parse_args(arguments)
-        return args.run(args) or 0
+        with trusting(not args.untrusted):
+            return args.run(args) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, MissingExtraError, OSError) as error:
         print("card-envs:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return MISTAKE
+    except MemoryError as error:
+        print(f"card-envs: out of memory: {error}", file=sys.stderr)
         return MISTAKE
     except KeyboardInterrupt:
         print("card-envs: interrupted", file=sys.stderr)

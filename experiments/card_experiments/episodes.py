@@ -1,6 +1,7 @@
 """Playing a policy through the evaluation deals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,13 +10,15 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import SyncVectorEnv
 
+from card_agents.generators import own_generators
 from card_envs.engine.cards import is_whole
 from card_envs.engine.policies import StatefulCaller
 from card_envs.engine.records import Array
 from card_envs.engine.seeds import FIRST_EVALUATION_SEED
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, keywords_of
-from card_experiments.lookup import FunctionPolicy, find_policy
+from card_experiments.functions import FunctionPolicy
+from card_experiments.lookup import find_policy
 
 MAX_EPISODES = 1_000_000
 MAX_SEED = 2**31 - 1
@@ -44,11 +47,15 @@ def deal_seed(seed: int, deal: int) -> int:
     return FIRST_EVALUATION_SEED + (int(seed) << 32) + deal
 
 
-def seed_policies(policies: list[Any], seed: int) -> None:
+@contextmanager
+def seeded(policies: list[Any], seed: int) -> Iterator[None]:
+    """Within this, the seed decides what the policies do, whichever generator they draw from."""
     for place, policy in enumerate(policies):
         # A Stable-Baselines3 model would reseed the process and its training environment: leave it alone.
         if hasattr(policy, "set_random_seed") and not hasattr(policy, "learn"):
             policy.set_random_seed(int(np.random.SeedSequence([seed, place]).generate_state(1)[0]))
+    with own_generators(seed, policies):
+        yield
 
 
 def play_episodes(
@@ -70,7 +77,6 @@ def play_episodes(
     variant = describe(env_id, **options)
     encoding = keywords_of(env_id, **options).get("encoding", "features")
     keywords = {**options, "encoding": variant.encoding_for(policy, otherwise=encoding)}
-    seed_policies([policy, *variant.others().values()], seed)
     played = Episodes(
         np.zeros(episodes),
         np.zeros(episodes, np.int64),
@@ -84,11 +90,11 @@ def play_episodes(
     else:
         envs = gym.make_vec(env_id, 1, "sync", **keywords)
         batch = envs.envs[0].unwrapped.batch
-    for first in range(0, episodes, envs.num_envs):
-        caller = StatefulCaller(policy, envs.num_envs, deterministic)
-        start = envs.reset(seed=first_seed + first, options=choice)
-        _play_one_each(envs, batch, caller, start, first, played, watch)
-    envs.close()
+    with closing(envs), seeded([policy, *variant.others().values()], seed):
+        for first in range(0, episodes, envs.num_envs):
+            caller = StatefulCaller(policy, envs.num_envs, deterministic)
+            start = envs.reset(seed=first_seed + first, options=choice)
+            _play_one_each(envs, batch, caller, start, first, played, watch)
     return played
 
 
@@ -137,7 +143,6 @@ def _play_one_each(
         played.illegal_actions[first + live] += info["illegal_action"][live]
         ended, starting = terminated | truncated, False
         if len(done := live[ended[live]]):
-            # From the batch, not from info, which has no metrics for an episode that was cut short.
             for name, values in batch.metrics(ended).items():
                 played.metrics[name][first + done] = values[done]
             if isinstance(envs, SyncVectorEnv):

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.trust import trusting
+from card_envs.engine.game import Game
 from card_envs.engine.records import Array
 from card_envs.registry import describe, resolve_id
 from card_experiments.episodes import Episodes, check_deals, play_episodes
-from card_experiments.intervals import figure, resampled_means
+from card_experiments.intervals import figure, resampled_figures
 from card_experiments.lookup import find_policy, with_opponents_found
 
 RESULT_FORMAT = 1
@@ -36,13 +38,19 @@ def evaluate(
     episodes: int | None = None,
     seed: int = 0,
     deterministic: bool = False,
+    *,
+    trust: bool = True,
     **options: Any,
 ) -> dict[str, Any]:
-    """Score a policy, a plain `f(obs, mask) -> action`, a scripted player's name or a run's folder."""
+    """Score a policy, a plain `f(obs, mask) -> action`, a scripted player's name, a run's folder or a .zip.
+
+    `trust=False` refuses a file that would import a module or be unpickled.
+    """
     name = (
         str(policy) if isinstance(policy, str | Path) else getattr(policy, "__name__", type(policy).__name__)
     )
-    return compare({name: policy}, env_id, episodes, seed, deterministic, options).results[0]
+    with trusting(trust):
+        return compare({name: policy}, env_id, episodes, seed, deterministic, options).results[0]
 
 
 def compare(
@@ -83,7 +91,9 @@ def compare(
         "versions": package_versions(),
         "format": RESULT_FORMAT,
     }
-    results = [{"env": env_id, **summary, **context} for summary in _summaries(played, references)]
+    results = [
+        {"env": env_id, **summary, **context} for summary in _summaries(played, references, variant.game)
+    ]
     return Comparison(results[: len(played)], results[len(played) :], played, variant.options.known_optimum())
 
 
@@ -133,10 +143,15 @@ def _why_no_score(references: Mapping[str, Episodes]) -> str | None:
     return None
 
 
-def _summaries(agents: Mapping[str, Episodes], references: Mapping[str, Episodes]) -> list[dict[str, Any]]:
+def _summaries(
+    agents: Mapping[str, Episodes], references: Mapping[str, Episodes], game: Game
+) -> list[dict[str, Any]]:
     everyone = [*agents.items(), *references.items()]
-    means = resampled_means(np.array([[each.returns, *each.metrics.values()] for _, each in everyone]))
-    returns, no_score = means[:, 0], _why_no_score(references)
+    by_name = {
+        name: np.array([each.metrics[name] for _, each in everyone]) for name in everyone[0][1].metrics
+    }
+    returns, metrics = resampled_figures(np.array([each.returns for _, each in everyone]), by_name, game)
+    no_score = _why_no_score(references)
 
     def scaled(gain: Array) -> dict[str, float] | None:
         return None if no_score else figure(gain / (returns[-1] - returns[-2]))
@@ -147,9 +162,7 @@ def _summaries(agents: Mapping[str, Episodes], references: Mapping[str, Episodes
             "return": figure(returns[row]),
             "score": scaled(returns[row] - returns[-len(references)]),
             "score_reason": no_score,
-            "metrics": {
-                metric: figure(each) for metric, each in zip(played.metrics, means[row, 1:], strict=True)
-            },
+            "metrics": {metric: figure(means[row]) for metric, means in metrics.items()},
             "illegal_action_rate": float(played.illegal_actions.sum() / played.steps.sum()),
             "differences": {
                 other: {

@@ -1,10 +1,11 @@
 """95% intervals: over deals by resampling them, and over training seeds from Student's t."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from card_envs.engine.game import Game
 from card_envs.engine.records import Array
 
 RESAMPLES = 1000
@@ -19,6 +20,14 @@ def resampled_means(values: Array) -> Array:
     random = np.random.default_rng(0)
     weights = (np.bincount(random.integers(deals, size=deals), minlength=deals) for _ in range(RESAMPLES))
     return np.stack([values.mean(-1), *(values @ weight / deals for weight in weights)], axis=-1)
+
+
+def resampled_figures(
+    returns: Array, metrics: Mapping[str, Array], game: Game
+) -> tuple[Array, dict[str, Array]]:
+    """`resampled_means` of returns and of metrics, which are pooled as the game says."""
+    means, *rest = resampled_means(np.array([returns, *game.weighted(metrics).values()]))
+    return means, game.unweighted(dict(zip(metrics, rest, strict=True)))
 
 
 def figure(means: Array) -> dict[str, float]:

@@ -29,7 +29,7 @@ def tournament(
     if "opponents" in options:
         raise InputError("option opponents does not apply here: the agents play each other")
     variant = describe(env_id, **options)
-    players = variant.options.players
+    game, players = variant.game, variant.options.players
     if not variant.options.has_rivals:
         raise InputError(
             f"a tournament needs a player's seat among two or more, which {env_id} does not have"
@@ -49,7 +49,7 @@ def tournament(
             play_episodes(policies[name], env_id, deals, seed, deterministic, seating, {"first_seat": first})
             for first in range(players)
         ]
-        return np.mean([[each.returns, *each.metrics.values()] for each in rotations], axis=0)
+        return np.mean([[each.returns, *game.weighted(each.metrics).values()] for each in rotations], axis=0)
 
     standings = []
     for name in names:
@@ -58,7 +58,10 @@ def tournament(
         against = {
             other: {
                 "return": figure(row[0]),
-                "metrics": dict(zip(variant.game.metrics, map(figure, row[1:]), strict=True)),
+                "metrics": {
+                    metric: figure(each)
+                    for metric, each in game.unweighted(dict(zip(game.metrics, row[1:], strict=True))).items()
+                },
             }
             for other, row in zip(others, means, strict=True)
         }

@@ -28,7 +28,8 @@ def test_a_setting_whose_value_is_a_list_is_swept_by_a_list_of_lists(tmp_path):
 
 
 def test_options_and_steps_are_swept_but_a_line_up_of_opponents_is_not(tmp_path):
-    env = '{ id = "Concentration", steps = [10, 20], options = { ranks = [2, 3], players = 3, opponents = ["random", "greedy"] } }'
+    options = '{ ranks = [2, 3], players = 3, opponents = ["random", "greedy"] }'
+    env = f'{{ id = "Concentration", steps = [10, 20], options = {options} }}'
     found = cells(tmp_path, '"gru"', env)
     assert sorted((c.run.steps, c.run.options["ranks"]) for c in found) == [
         (10, 2),

@@ -4,10 +4,9 @@ import numpy as np
 
 from card_envs.engine.batch import Batch
 from card_envs.engine.cards import RANK_NAMES
-from card_envs.games.menagerie.options import NAMES, PLAY
+from card_envs.games.menagerie.options import PLAY
 from card_envs.registry import describe
 
-ACTIONS = (*NAMES, "pass", "wait")
 # Seats 0 and 1 take equally long to say, and so do seats 2 and 3.
 DEFAULT_NAMES = ("lion", "bear", "tiger", "camel", "giraffe", "elephant")
 
@@ -22,6 +21,7 @@ class Table:
         self.players = len(stacks)
         self.variant = describe("Menagerie", players=self.players, **options)
         self.batch = Batch(self.variant, scripts={}, encoding="tokens", on_illegal="raise")
+        self.actions = self.variant.options.action_names(0)
         self.record = self.batch.tables[0]
         self.rewards, self.elapsed_ms = np.zeros(self.players), 0
         unused = {rank: [index + 13 * suit for suit in range(4)] for index, rank in enumerate(RANK_NAMES)}
@@ -29,11 +29,13 @@ class Table:
         in_order = hands[first_seat:] + hands[:first_seat]
         deck = [] if whole else [card for each in zip(*in_order, strict=True) for card in each]
         self.batch.reset(seed, {"decks": [deck], "first_seat": first_seat})
-        while self.record.named < self.players:
+        by_name = self.variant.options.calls == "names"
+        while by_name and self.record.named < self.players:
             self.step({int(self.record.flipper): names[self.record.flipper]})
         if whole:
             self._lay_out(hands, [len(stack.rpartition("|")[0].split()) for stack in stacks])
-        self.step()
+        if by_name:
+            self.step()
         assert self.record.phase == PLAY
 
     def _lay_out(self, hands, piles):
@@ -45,7 +47,7 @@ class Table:
     def step(self, actions=None):
         """One tick. Seats that are not in `actions` wait."""
         self.batch.actions[:, 0] = [
-            ACTIONS.index((actions or {}).get(s, "wait")) for s in range(self.players)
+            self.actions.index((actions or {}).get(s, "wait")) for s in range(self.players)
         ]
         self.batch.step()
         self.rewards += self.batch.reports["reward"][:, 0]
@@ -69,7 +71,9 @@ class Table:
         return {name: part[0].tolist() for name, part in self.batch.view(seat).items()}
 
     def legal(self, seat):
-        return [action for action, legal in zip(ACTIONS, self.batch.masks[seat, 0], strict=True) if legal]
+        return [
+            action for action, legal in zip(self.actions, self.batch.masks[seat, 0], strict=True) if legal
+        ]
 
     def metrics(self, seat):
         return {name: values[0] for name, values in self.batch.metrics(np.ones(1, bool), seat).items()}

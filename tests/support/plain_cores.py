@@ -1,7 +1,7 @@
 """Each core's mathematics, one step at a time, for one episode at one table. They borrow only its weights."""
 
 import torch
-from torch.nn.functional import layer_norm, normalize
+from torch.nn.functional import normalize
 
 
 def none(core, episode):
@@ -33,18 +33,16 @@ def lstm(core, episode):
         yield core.output(hidden)
 
 
-def _gated_output(core, hidden, x):
-    return core.output(
-        layer_norm(hidden, hidden.shape, core.norm.weight, core.norm.bias) * core.output_gate(x)
-    )
-
-
 def mingru(core, episode):
-    hidden = 0
+    def step(layer, hidden, x):
+        gate, content = layer.gate_and_content(x).chunk(2)
+        return (1 - gate.sigmoid()) * hidden + gate.sigmoid() * content
+
+    lower = upper = 0
     for x in episode:
-        gate = core.gate(x).sigmoid()
-        hidden = (1 - gate) * hidden + gate * core.content(x)
-        yield _gated_output(core, hidden, x)
+        lower = step(core.first, lower, x)
+        upper = step(core.second, upper, torch.cat([x, core.first.norm(lower)]))
+        yield core.output(torch.cat([core.first.norm(lower), core.second.norm(upper)]) * core.output_gate(x))
 
 
 def lru(core, episode):
@@ -53,7 +51,7 @@ def lru(core, episode):
         one, other = core.input_gate(x).chunk(2)
         drive = core.input(one * other)
         hidden = eigenvalues * hidden + (1 - eigenvalues.abs() ** 2).sqrt() * (drive[::2] + 1j * drive[1::2])
-        yield _gated_output(core, torch.view_as_real(hidden).flatten(), x)
+        yield core.output(core.norm(torch.view_as_real(hidden).flatten()) * core.output_gate(x))
 
 
 def _projected(core, episode):

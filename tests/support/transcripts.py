@@ -12,6 +12,7 @@ from support.suite import IDS, Player, make
 
 FOLDER = Path(__file__).parent.parent / "transcripts"
 SHOWN_STEPS = 24
+LATER_METRICS = ("flips_survived", "calls", "call_ms", "call_accuracy")  # Newer than the digests.
 
 
 def path_of(env_id):
@@ -48,6 +49,7 @@ def digest(env_id, name):
     else:
         envs = gym.make_vec(env_id, tables, **options)
     policy, state, hashed = card_envs.scripted(name, env_id), None, hashlib.sha256()
+    pinned = [metric for metric in variant.game.metrics if metric not in LATER_METRICS]
     observations, info = envs.reset(seed=1)
     starts, ended, episodes = np.ones(envs.num_envs, bool), np.zeros(envs.num_envs, bool), 0
     for _ in range(600):
@@ -55,7 +57,7 @@ def digest(env_id, name):
         actions, state = policy.predict(observations, state, starts, action_masks=info["action_mask"])
         observations, rewards, terminated, _, info = envs.step(actions)
         starts, ended = ended, terminated
-        metrics = [info[metric].round(6) + 0.0 for metric in variant.game.metrics if metric in info]
+        metrics = [info[metric].round(6) + 0.0 for metric in pinned if metric in info]
         for array in (observations, info["action_mask"], rewards.round(9) + 0.0, terminated, *metrics):
             hashed.update(array.tobytes())
     return f"{name}: {hashed.hexdigest()[:16]}"

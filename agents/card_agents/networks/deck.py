@@ -12,7 +12,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import Features, State, as_features, check_names
+from card_agents.networks.inputs import Features, State, check_names
 from card_agents.networks.layers import LOGIT_GAIN, linear, stack
 from card_agents.networks.scan import gated_memory
 from card_envs.engine.cards import DECK_SIZE, RANKS, SUITS
@@ -130,7 +130,7 @@ def _columns(fields: Fields | None, pointers: Sequence[str]) -> tuple[Tensor, Te
     ]
     check_names("pointers", pointers, possible)
     of_cards, shared = [], []
-    for field in as_features(fields).values():
+    for field in fields.recoded("features").values():
         columns = torch.arange(field.slice.start, field.slice.stop).view(field.count, field.width)
         if field.kind == "category":
             columns = columns[:, 1:]  # The others imply value 0.

@@ -14,10 +14,6 @@ from card_envs.errors import InputError
 State = tuple[Tensor, ...]
 
 
-def as_features(fields: Fields) -> Fields:
-    return Fields(fields.values(), "features", fields.action_axis)
-
-
 class Features(nn.Module):
     """Turns `obs[T, B, ...]` into `[T, B, size]`. Tokens become exactly the `features` encoding.
 
@@ -76,7 +72,7 @@ class Chosen(nn.Module):
             space = fields.space()
         self.register_buffer("columns", columns, persistent=False)
         self.features = Features(space, fields)
-        laid_out = list(as_features(fields).values()) if fields is not None else []
+        laid_out = list(fields.recoded("features").values()) if fields is not None else []
         check_names("one_hot", one_hot, [field.name for field in laid_out if field.kind == "quantity"])
         self.parts = [(field, field.name in one_hot) for field in laid_out] if one_hot else []
         self.size = self.features.size + sum(f.count * (f.high - f.low) for f, spread in self.parts if spread)

@@ -11,7 +11,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import Features, State, as_features, check_names
+from card_agents.networks.inputs import Features, State, check_names
 from card_agents.networks.layers import LOGIT_GAIN, linear, stack
 from card_agents.networks.scan import gated_memory
 from card_envs.engine.fields import Field, Fields
@@ -52,7 +52,7 @@ class Slot(nn.Module):
         if fields is None:
             raise InputError("the slot network needs an environment with `fields`; try gru")
         self.features = Features(observation_space, fields)
-        fields = as_features(fields)
+        fields = fields.recoded("features")
         axis = _choose_axis(fields, axis)
         self.labels = _choose_labels(fields, axis, labels)
         self.own = [field for field in fields.values() if field.axis == axis and field.name not in labels]

@@ -6,7 +6,7 @@ from typing import Any
 
 from card_envs.catalogue import CATALOGUE, NAMESPACE, Entry
 from card_envs.errors import InputError
-from card_envs.registry import keywords_of, resolve_id
+from card_envs.registry import describe, keywords_of, resolve_id
 
 PRETRAINED = "pretrained"
 
@@ -18,12 +18,17 @@ def folder_of(entry: Entry) -> Path:
 def pretrained_folder(env_id: str, options: Mapping[str, Any]) -> Path:
     """The id's own agent. A variant gets that of the id whose options it shares most."""
     env_id, keywords = resolve_id(env_id), keywords_of(env_id, **options)
+    usual, asked = describe(env_id).options, describe(env_id, **options).options
+    is_own_seat = usual.seated_at(usual.learner_seat) == asked.seated_at(asked.learner_seat)
     related = [
         entry
         for entry in CATALOGUE
         if entry.game == keywords["game"]
         and folder_of(entry).is_dir()
-        and (entry.id == env_id or all(keywords.get(name) == value for name, value in entry.options.items()))
+        and (
+            (entry.id == env_id and is_own_seat)
+            or all(keywords.get(name) == value for name, value in entry.options.items())
+        )
     ]
     if not related:
         raise InputError(f"no {PRETRAINED} agent is shipped for {env_id}: make one with card-envs train")

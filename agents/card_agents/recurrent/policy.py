@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from card_agents.catalogue import network_class
 from card_agents.networks.core import CoreNetwork
-from card_agents.networks.inputs import State, as_features
+from card_agents.networks.inputs import State
 from card_agents.sampling import SeededSampling
 from card_envs.engine.fields import Fields
+from card_envs.engine.policies import InputWatch
 from card_envs.errors import InputError
 
 ILLEGAL_LOGIT = -1e9  # Finite, so that an illegal action adds 0 to the entropy and not NaN.
@@ -31,12 +32,31 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         network: str | type[nn.Module],
         fields: Fields | None = None,
         network_settings: Mapping[str, Any] | None = None,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+        expects_masks: bool = False,
     ) -> None:
-        super().__init__(observation_space, action_space)
-        self.fields = fields
+        if optimizer_kwargs is None:
+            optimizer_kwargs = {"eps": 1e-5, "fused": True} if optimizer_class is torch.optim.Adam else {}
+        super().__init__(
+            observation_space,
+            action_space,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
+        self.fields, self.expects_masks, self._watch = fields, expects_masks, InputWatch()
+        self._made_from = {"network": network, "fields": fields, "network_settings": network_settings}
         build = network_class(network) if isinstance(network, str) else network
         self.network: Any = build(observation_space, action_space, fields, **(network_settings or {}))
-        self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1), eps=1e-5, fused=True)
+        self.optimizer = optimizer_class(self.parameters(), **{"lr": lr_schedule(1), **optimizer_kwargs})
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        kept = ("observation_space", "action_space", "optimizer_class", "optimizer_kwargs", "expects_masks")
+        return (
+            {name: getattr(self, name) for name in kept}
+            | self._made_from
+            | {"lr_schedule": self._dummy_schedule}
+        )
 
     def initial_state(self, n: int) -> State:
         return tuple(part.to(self.device) for part in self.network.initial_state(n) or ())
@@ -102,10 +122,15 @@ class NetworkPolicy(SeededSampling, BasePolicy):
             )
         obs = obs.reshape(-1, *shape)
         n = len(obs)
-        if state is None:
-            memory, starts = self.initial_state(n), np.ones(n, bool)
+        fresh = self.initial_state(n)
+        if fresh:
+            self._watch.check_state(state, episode_start)
+        if self.expects_masks:
+            self._watch.check_masks(action_masks)
+        if state is None or not fresh:
+            memory, starts = fresh, np.ones(n, bool)
         else:
-            memory = tuple(torch.tensor(part, device=self.device) for part in state)
+            memory = _checked_state(state, fresh)
             starts = (
                 np.zeros(n, bool) if episode_start is None else np.asarray(episode_start, bool).reshape(n)
             )
@@ -123,12 +148,18 @@ class NetworkPolicy(SeededSampling, BasePolicy):
 
 def in_encoding(fields: Fields | None, obs: np.ndarray) -> np.ndarray:
     """Agents train on tokens for speed, but `gym.make` gives features unless asked."""
-    if fields is None or fields.encoding != "tokens" or obs.dtype.kind != "f":
-        return obs
-    features = as_features(fields)
-    if obs.shape[-1:] != (features.size,):
-        return obs
-    return np.concatenate([part.reshape(*obs.shape[:-1], -1) for part in features.decode(obs).values()], -1)
+    return fields.tokens_of(obs) if fields is not None and fields.encoding == "tokens" else obs
+
+
+def _checked_state(state: Any, fresh: State) -> State:
+    """Axis 0 is free, since a state may grow along it."""
+    given = [np.shape(part) for part in state] if isinstance(state, tuple | list) else None
+    if given is None or [shape[1:] for shape in given] != [part.shape[1:] for part in fresh]:
+        raise InputError(
+            "state must be what predict returned, with the tables on axis 1: a tuple of arrays of shapes "
+            f"{[tuple(p.shape) for p in fresh]}; got {type(state).__name__ if given is None else given}"
+        )
+    return tuple(torch.tensor(np.asarray(part)).to(like) for part, like in zip(state, fresh, strict=True))
 
 
 def _log_probs(logits: Tensor, masks: Tensor | None) -> Tensor:

@@ -1,6 +1,7 @@
 """Proximal policy optimisation (Schulman et al., 2017) with recurrent state and action masks."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,36 @@ from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
+from card_agents.catalogue import NETWORKS, network_defaults
 from card_agents.networks.inputs import State
 from card_agents.recurrent.buffer import SequenceBuffer
 from card_agents.recurrent.policy import NetworkPolicy, checked_masks
+from card_agents.settings import refuse_unknown
 from card_envs.engine.fields import Fields
 from card_envs.errors import InputError
+
+_KL_SLACK = (
+    1.5  # As in Stable-Baselines3, an update ends when the divergence passes `target_kl` by this factor.
+)
+_STOCK_NAMES = {"MlpPolicy": "mlp", "MlpLstmPolicy": "lstm"}
+
+
+def _policy_arguments(
+    policy: Any, policy_kwargs: Mapping[str, Any], network_settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`policy_kwargs` holds the optimizer's class and keywords, and settings of the network."""
+    network, settings = _STOCK_NAMES.get(policy, policy), {**policy_kwargs, **network_settings}
+    arguments = {
+        name: settings.pop(name) for name in ("optimizer_class", "optimizer_kwargs") if name in settings
+    }
+    if network in ("mlp", "gru", "lstm") and "net_arch" in settings:
+        layers = settings.pop("net_arch")
+        if not isinstance(layers, list | tuple) or len(set(layers)) != 1:
+            raise InputError(f"net_arch got {layers!r}; it takes layers of one width, such as [64, 64]")
+        settings |= {"width": layers[0], "depth": len(layers)}
+    if isinstance(network, str) and network in NETWORKS:
+        refuse_unknown(settings, network_defaults(network), f"the settings of network {network}")
+    return arguments | {"network": network, "network_settings": settings}
 
 
 class RecurrentMaskablePPO(OnPolicyAlgorithm):
@@ -27,7 +53,8 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
     `policy` is a network's name, "module:Class" or a class. A minibatch is whole sequences of `n_steps`,
     about `batch_size` steps in all. State is carried from one rollout to the next, so an episode may be of
     any length; gradients reach back to the start of the rollout. Rewards are multiplied by `reward_scale`.
-    The other arguments are those of Stable-Baselines3's PPO.
+    The other arguments are those of Stable-Baselines3's PPO. `policy_kwargs` takes `optimizer_class`,
+    `optimizer_kwargs`, a `net_arch` of one width, and the network's own settings.
     """
 
     policy: NetworkPolicy  # type: ignore[assignment]
@@ -44,7 +71,7 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
         n_epochs: int = 3,
         gamma: float = 0.99,
         gae_lambda: float = 0.9,
-        clip_range: float = 0.2,
+        clip_range: float | Schedule = 0.2,
         ent_coef: float = 0.01,
         vf_coef: float = 0.5,
         max_grad_norm: float = 0.5,
@@ -56,7 +83,18 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
         seed: int | None = None,
         device: torch.device | str = "cpu",
         _init_setup_model: bool = True,
+        *,
+        clip_range_vf: float | Schedule | None = None,
+        normalize_advantage: bool = True,
+        target_kl: float | None = None,
+        policy_kwargs: Mapping[str, Any] | None = None,
+        use_sde: bool = False,
+        sde_sample_freq: int = -1,
+        rollout_buffer_class: type[SequenceBuffer] | None = None,
+        rollout_buffer_kwargs: dict[str, Any] | None = None,
     ) -> None:
+        if use_sde:
+            raise InputError("use_sde is for continuous actions, and this learner's are discrete")
         super().__init__(
             NetworkPolicy,  # type: ignore[arg-type]
             env,  # type: ignore[arg-type]
@@ -68,7 +106,9 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
             vf_coef=vf_coef,
             max_grad_norm=max_grad_norm,
             use_sde=False,
-            sde_sample_freq=-1,
+            sde_sample_freq=sde_sample_freq,
+            rollout_buffer_class=rollout_buffer_class or SequenceBuffer,
+            rollout_buffer_kwargs=rollout_buffer_kwargs,
             stats_window_size=stats_window_size,
             tensorboard_log=tensorboard_log,
             verbose=verbose,
@@ -81,16 +121,25 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
         self.n_epochs = n_epochs
         self.clip_range = clip_range
         self.reward_scale = reward_scale
+        self.clip_range_vf, self.normalize_advantage, self.target_kl = (
+            clip_range_vf,
+            normalize_advantage,
+            target_kl,
+        )
         self.policy_kwargs = {
-            "network": policy,
-            "network_settings": network_settings,
+            **_policy_arguments(policy, policy_kwargs or {}, network_settings or {}),
             "fields": self._fields(),
+            "expects_masks": self.env is not None and self.env.has_attr("action_masks"),
         }
         if _init_setup_model:
             self._setup_model()
 
     def _fields(self) -> Fields | None:
-        if self.env is None or not self.env.has_attr("fields"):
+        if (
+            self.env is None
+            or not self.env.has_attr("fields")
+            or getattr(self._vec_normalize_env, "norm_obs", False)
+        ):
             return None
         fields = self.env.get_attr("fields", 0)[0]
         # A wrapper that changed the observations has made the fields untrue.
@@ -102,8 +151,17 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
         self._setup_lr_schedule()
         self.set_random_seed(self.seed)
         both_spaces = (self.observation_space, self.action_space)
-        self.rollout_buffer = SequenceBuffer(
-            self.n_steps, *both_spaces, self.device, self.gae_lambda, self.gamma, self.n_envs
+        buffer_class = self.rollout_buffer_class or SequenceBuffer
+        if not issubclass(buffer_class, SequenceBuffer):
+            raise InputError("rollout_buffer_class must keep sequences: derive it from SequenceBuffer")
+        self.rollout_buffer = buffer_class(
+            self.n_steps,
+            *both_spaces,
+            self.device,
+            self.gae_lambda,
+            self.gamma,
+            self.n_envs,
+            **self.rollout_buffer_kwargs,
         )
         self.policy = NetworkPolicy(*both_spaces, self.lr_schedule, **self.policy_kwargs).to(self.device)
         self._state: State | None = None
@@ -171,19 +229,27 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
         parameters, reports = list(self.policy.parameters()), []
-        for _ in range(self.n_epochs):
-            for loss, report in self._losses():
-                self.policy.optimizer.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
-                self.policy.optimizer.step()
-                reports.append(report)
-        self._n_updates += self.n_epochs
+        for loss, report in chain.from_iterable(self._epochs()):
+            reports.append(report)
+            if self.target_kl is not None and report["approx_kl"] > _KL_SLACK * self.target_kl:
+                break
+            self.policy.optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+            self.policy.optimizer.step()
         if reports:
             means = torch.stack([torch.stack(list(report.values())) for report in reports]).mean(0)
             for name, mean in zip(reports[0], means.tolist(), strict=True):
                 self.logger.record(f"train/{name}", mean)
             self.logger.record("train/explained_variance", explained_variance(*self._predictions()))
+
+    def _epochs(self) -> Iterator[Iterator[tuple[Tensor, dict[str, Tensor]]]]:
+        for _ in range(self.n_epochs):
+            self._n_updates += 1
+            yield self._losses()
+
+    def _now(self, setting: float | Schedule) -> float:
+        return setting(self._current_progress_remaining) if callable(setting) else setting
 
     def _predictions(self) -> tuple[np.ndarray, np.ndarray]:
         """The critic's values in the last rollout, and their targets."""
@@ -222,11 +288,15 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
         def mean(per_step: Tensor) -> Tensor:
             return (weight * per_step).sum()
 
-        advantages = advantages - mean(advantages)
-        advantages = advantages / (mean(advantages.square()).sqrt() + 1e-8)
+        if self.clip_range_vf is not None:
+            old_values, reach = returns - advantages, self._now(self.clip_range_vf)
+            values = old_values + (values - old_values).clamp(-reach, reach)
+        if self.normalize_advantage:
+            advantages = advantages - mean(advantages)
+            advantages = advantages / (mean(advantages.square()).sqrt() + 1e-8)
         log_ratio = log_probs.gather(-1, actions).squeeze(-1) - old_log_probs
         ratio = log_ratio.exp()
-        clipped = ratio.clamp(1 - self.clip_range, 1 + self.clip_range)
+        clipped = ratio.clamp(1 - self._now(self.clip_range), 1 + self._now(self.clip_range))
         policy_loss = -mean(torch.minimum(advantages * ratio, advantages * clipped))
         # `exp` is many times slower where it underflows, as it does for every illegal action.
         entropy_loss = mean((log_probs.softmax(-1) * log_probs).sum(-1))

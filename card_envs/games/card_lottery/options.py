@@ -64,6 +64,9 @@ class CardLotteryOptions(Options):
     def seat_names(self) -> list[str]:
         return [*super().seat_names(), "banker"]
 
+    def seated_at(self, seat: int) -> dict[str, Any]:
+        return {"role": "banker" if seat == self.players else "player", "banker": DEFAULT_BANKER}
+
     def lineup(self) -> list[tuple[str, Any]]:
         return super().lineup() + ([("banker", self.banker)] if self.role == "player" else [])
 

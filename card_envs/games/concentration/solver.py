@@ -159,7 +159,7 @@ def _value_all(positions: Array, values: Array) -> None:
         values[number], _, _ = best_first_card(position, values)
 
 
-_value_all_kernel = cached_kernel(_value_all, "Concentration's solver", __package__)
+_value_all_kernel = cached_kernel(_value_all, "Concentration's solver")
 
 
 def count_positions(classes: int, copies: int) -> int:

@@ -14,7 +14,12 @@ GAME = Game(
         "races_lost": "Piles that it lost to a correct call.",
         "wrong_names": "Calls of a wrong name while its card had a match. Void calls do not count.",
         "false_calls": "Calls while its card had no match. Void calls do not count.",
-        "decision_ms": "Mean time from a turned card to its pass or call, or else to the end of the window.",
+        "decision_ms": "Mean time to a pass or call, or else to the window's end. Nearly all are passes.",
+        "flips_survived": "Cards turned, by all players, before the seat went out or the game ended.",
+        "calls": "Calls that the seat made, void ones included.",
+        "call_ms": "Mean time from a turned card to those calls.",
+        "call_accuracy": "The share of those calls that were right, whether or not they won the race.",
     },
+    metric_weights={"call_ms": "calls", "call_accuracy": "calls"},
     timed=True,
 )

@@ -52,15 +52,29 @@ def first_to_finish(table: Record, players: int) -> int:
 
 
 @compiled
-def settle_call(table: Record, players: int, caller: int, rewards: Array) -> int:
+def addressee(table: Record, options: Record, caller: int) -> int:
+    """Whom a call is for: the owner of the name, or by reflex the nearest match."""
+    if options.reflex:
+        return nearest_match(table, options.players, caller)
+    return owner_of(table, options.players, table.called[caller])
+
+
+@compiled
+def is_right(table: Record, caller: int, named: int) -> bool:
+    return named != NOBODY and table.turned_top[named] == table.turned_top[caller] != NO_CARD
+
+
+@compiled
+def settle_call(table: Record, options: Record, caller: int, rewards: Array) -> int:
     """Returns the loser of the race if the call is correct."""
-    named, match = owner_of(table, players, table.called[caller]), nearest_match(table, players, caller)
+    players = options.players
+    named, match = addressee(table, options, caller), nearest_match(table, players, caller)
     if match == NOBODY:
         table.false_calls[caller] += 1
         receiver = next_player_in(table, players, caller) if named == NOBODY else named
         hand_over(table, caller, receiver, table.pile[caller], rewards)
         return NOBODY
-    if named == NOBODY or table.turned_top[named] != table.turned_top[caller]:
+    if not is_right(table, caller, named):
         table.wrong_names[caller] += 1
         hand_over(table, caller, match, 1, rewards)
         return NOBODY
@@ -71,14 +85,18 @@ def settle_call(table: Record, players: int, caller: int, rewards: Array) -> int
 
 
 @compiled
-def settle_calls(table: Record, players: int, rewards: Array) -> int:
+def settle_calls(table: Record, options: Record, rewards: Array) -> int:
     """Settle calls up to the first correct one, and return the loser of that race, if there is one."""
+    players = options.players
     for seat in range(players):
         table.turned_top[seat] = table.top[seat]
+    for seat in range(players):
+        if table.called[seat] != SILENT and is_right(table, seat, addressee(table, options, seat)):
+            table.calls_right[seat] += 1
     loser = NOBODY
     while loser == NOBODY and table.calls > 0:
         caller = first_to_finish(table, players)
-        loser = settle_call(table, players, caller, rewards)
+        loser = settle_call(table, options, caller, rewards)
         table.spoken_ms = table.call_ends_ms[caller]
         table.called[caller] = SILENT
         table.calls -= 1

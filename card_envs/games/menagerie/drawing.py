@@ -2,13 +2,22 @@
 
 from dataclasses import replace
 
-from card_envs.games.menagerie.options import INTRODUCTION, NAMES, NAMING, PASS, PLAY
+from card_envs.games.menagerie.options import (
+    INTRODUCTION,
+    NAMES,
+    NAMING,
+    PASS,
+    PLAY,
+    REFLEX_CALL,
+    REFLEX_PASS,
+)
 from card_envs.rendering.canvas import CLOTH, Canvas, ring, stand_in
-from card_envs.rendering.paint import CORAL, GOLD, MIST, PAPER, Point
+from card_envs.rendering.paint import CORAL, GOLD, MINT, MIST, PAPER, Point
 from card_envs.rendering.scene import Scene, Shot, View
 
 _KEYS = "clbtmgedrzph"  # One letter of each name: its first, where no shorter name has taken that.
 _BUTTONS = [*((name, action, _KEYS[action]) for action, name in enumerate(NAMES)), ("pass", PASS, "space")]
+_REFLEX_BUTTONS = [("call", REFLEX_CALL, "c"), ("pass", REFLEX_PASS, "space")]
 _GAINED = "gained"  # Added to the last view of a window, to show how its calls were settled.
 
 
@@ -47,6 +56,8 @@ def _draw_seat(canvas: Canvas, scene: Scene, place: int, at: Point, width: int) 
         area = canvas.card(stand_in(top - 1), spot, width, _turned(scene) if is_flipper else 1)
         if _GAINED in view and (view["top"] == top).sum() > 1:
             canvas.outline(area)
+        elif scene.options.cue and view["match"][place]:
+            canvas.outline(area, MINT)
     if _GAINED in view:
         canvas.change(view[_GAINED][place], (x - width / 2 - 6, y))
 
@@ -78,10 +89,12 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     else:
         canvas.text(news, CLOTH.center, 30, PAPER, width=area.width - 2 * width - 40)
     canvas.status(f"Cards left to turn: {view['flips_left']}")
+    by_name = options.calls == "names"
     if canvas.legal is None or view["phase"] == INTRODUCTION:
-        canvas.caption("When your top card matches another, call its owner's animal first.")
+        call = "call its owner's animal" if by_name else "call"
+        canvas.caption(f"When your top card matches another, {call} first.")
     else:
-        canvas.buttons("", _BUTTONS)
+        canvas.buttons("", _BUTTONS if by_name else _REFLEX_BUTTONS)
 
 
 def shots(scene: Scene) -> list[Shot]:

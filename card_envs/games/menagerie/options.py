@@ -5,7 +5,7 @@ from typing import Any
 
 from card_envs.engine.cards import DECK_SIZE, RANKS
 from card_envs.engine.fields import Field, category, quantity
-from card_envs.engine.options import FLAG, PLAYERS, Options, number, option, whole
+from card_envs.engine.options import FLAG, PLAYERS, Options, number, one_of, option, whole
 
 MAX_PLAYERS = 12
 NAMES = (
@@ -25,6 +25,8 @@ NAMES = (
 NAME_COUNT = len(NAMES)
 PASS, WAIT = NAME_COUNT, NAME_COUNT + 1
 SAYING_MS = tuple(3 * (200 + 20 * len(name)) for name in NAMES)
+REFLEX_CALL, REFLEX_PASS, REFLEX_WAIT = range(3)
+REFLEX_NAME = NAMES.index("giraffe")  # A reflex call takes as long to say as a name of seven letters.
 NAMING, INTRODUCTION, PLAY = range(3)
 
 
@@ -42,6 +44,12 @@ class MenagerieOptions(Options):
         1, number(0.001, 100_000), "On the wall clock only: real seconds to one second of the game."
     )
     recall: bool = option(False, FLAG, "Keep every name in view after the introduction.")
+    cue: bool = option(False, FLAG, "Show which top cards, as glimpsed, match the observer's own.")
+    calls: str = option(
+        "names", one_of("names", "reflex"), "With `reflex` there are no names, and one call for all."
+    )
+
+    optional_fields = ("match",)
 
     @property
     def ticks(self) -> int:
@@ -50,6 +58,7 @@ class MenagerieOptions(Options):
 
     def fields(self) -> list[Field]:
         seats, usual_tick = ("seat", self.players), max(self.ticks // 3, 1)
+        cue = "With `cue`: 1 where another seat's `top` is the observer's own."
         return [
             category("phase", 3, "0 naming, 1 introduction, 2 play."),
             category("name", 1 + NAME_COUNT, "0 not shown, else 1 + the name's action.", seats),
@@ -63,10 +72,11 @@ class MenagerieOptions(Options):
             quantity("stack", 0, DECK_SIZE, "Cards face down.", seats),
             quantity("pile", 0, DECK_SIZE, "Cards face up, the one being turned included.", seats, RANKS),
             quantity("flips_left", 0, self.max_flips, "Cards that can still be turned before the limit."),
+            *([category("match", 2, cue, seats)] if self.cue else []),
         ]
 
     def action_names(self, seat: int) -> list[str]:
-        return [*NAMES, "pass", "wait"]
+        return [*(NAMES if self.calls == "names" else ["call"]), "pass", "wait"]
 
     def deck_cards(self) -> list[list[int]]:
         return [list(range(DECK_SIZE))]
@@ -82,6 +92,8 @@ class MenagerieOptions(Options):
             "max_flips": self.max_flips,
             "latency_ms": self.latency_ms,
             "recall": self.recall,
+            "cue": self.cue,
+            "reflex": self.calls == "reflex",
         }
 
     def evaluation_episodes(self) -> int:

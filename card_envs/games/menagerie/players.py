@@ -17,6 +17,9 @@ from card_envs.games.menagerie.options import (
     NAME_COUNT,
     PASS,
     PLAY,
+    REFLEX_CALL,
+    REFLEX_PASS,
+    REFLEX_WAIT,
     SAYING_MS,
     WAIT,
     MenagerieOptions,
@@ -105,7 +108,7 @@ def wrong_name(mind: Record, top: Array, mask: Array) -> int:
 
 
 @compiled
-def react(mind: Record, habits: Habits, top: Array, mask: Array) -> int:
+def react(mind: Record, habits: Habits, options: Record, top: Array, mask: Array) -> int:
     if top[0] == NO_CARD:
         return PASS
     rival = NOBODY
@@ -118,7 +121,7 @@ def react(mind: Record, habits: Habits, top: Array, mask: Array) -> int:
         return PASS
     if uniform(mind.stream, OWN) < habits.misses:
         return PASS
-    if uniform(mind.stream, OWN) < habits.misnames:
+    if not options.reflex and uniform(mind.stream, OWN) < habits.misnames:
         return wrong_name(mind, top, mask)
     return mind.names[rival]
 
@@ -132,7 +135,7 @@ def play_by_habit(mind: Record, habits: Habits, options: Record, seen: Array, ma
     if tick < mind.acts_at:
         mind.idle = min(mind.acts_at, options.ticks) - tick - 1
         return WAIT
-    return react(mind, habits, seen[options.at.top : options.at.top + options.players], mask)
+    return react(mind, habits, options, seen[options.at.top : options.at.top + options.players], mask)
 
 
 @compiled
@@ -178,13 +181,18 @@ def play_on_evidence(mind: Record, percent: int, options: Record, seen: Array) -
 
 @inlined
 def act(mind: Record, kind: int, percent: int, options: Record, _: Array, seen: Array, mask: Array) -> int:
-    if seen[options.at.phase] != PLAY:
+    if options.reflex:
+        if not mask[REFLEX_PASS]:
+            return REFLEX_WAIT
+    elif seen[options.at.phase] != PLAY:
         return meet(mind, kind, options, seen, mask)
-    if not mask[PASS]:
+    elif not mask[PASS]:
         return WAIT
     if kind == EXPERT:
         action = play_on_evidence(mind, percent, options, seen)
     else:
         action = play_by_habit(mind, ADULT_HABITS if kind == ADULT else CHILD_HABITS, options, seen, mask)
+    if options.reflex:
+        return REFLEX_WAIT if action == WAIT else REFLEX_PASS if action == PASS else REFLEX_CALL
     # Only a player that missed the introduction can think of its own name.
     return action if mask[action] else PASS

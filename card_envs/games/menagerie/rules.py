@@ -16,10 +16,14 @@ from card_envs.games.menagerie.options import (
     NAMING,
     PASS,
     PLAY,
+    REFLEX_CALL,
+    REFLEX_NAME,
+    REFLEX_PASS,
+    REFLEX_WAIT,
     SAYING_MS,
     WAIT,
 )
-from card_envs.games.menagerie.piles import rank_is_shared, turn_card
+from card_envs.games.menagerie.piles import NO_CARD, rank_is_shared, turn_card
 
 NEVER = np.iinfo(np.int16).max
 LATE_SEAT = 0
@@ -54,6 +58,10 @@ TABLE = table_record(
     ("naming_order", np.int8, _SEATS),
     ("windows", np.int16, _SEATS),
     ("deciding_ms", np.int32, _SEATS),
+    ("calling_ms", np.int32, _SEATS),
+    ("calls_made", np.int16, _SEATS),
+    ("calls_right", np.int16, _SEATS),
+    ("flips_survived", np.int16, _SEATS),
     ("races_won", np.int16, _SEATS),
     ("races_lost", np.int16, _SEATS),
     ("wrong_names", np.int16, _SEATS),
@@ -77,8 +85,11 @@ def deal(table: Record, options: Record, chosen: Record) -> None:
     for seat in range(options.players):
         table.naming_order[seat] = seat
         table.looks_at[seat] = NEVER
-    shuffle(table.streams, LOTS, table.naming_order[: options.players])
-    ask_for_name(table)
+    if options.reflex:
+        begin_play(table, options)
+    else:
+        shuffle(table.streams, LOTS, table.naming_order[: options.players])
+        ask_for_name(table)
 
 
 @inlined
@@ -93,7 +104,9 @@ def attends(table: Record, options: Record, seat: int) -> bool:
 
 @inlined
 def legal(table: Record, options: Record, seat: int, mask: Array) -> None:
-    if table.phase == PLAY:
+    if options.reflex:
+        mask[REFLEX_CALL] = mask[REFLEX_PASS] = mask[REFLEX_WAIT] = 1
+    elif table.phase == PLAY:
         for action in range(WAIT + 1):
             mask[action] = 1
         mask[table.name[seat] - 1] = 0
@@ -126,6 +139,9 @@ def observe(table: Record, options: Record, seat: int, seen: Array) -> None:
     flipper = seat_seen_from(seat, table.flipper, players)
     if table.phase == PLAY and not table.over and table.tick * options.tick_ms < options.turning_ms:
         seen[at.top + flipper] = glimpse(table, options, seat)
+    if options.cue and seen[at.top] != NO_CARD:
+        for offset in range(1, players):
+            seen[at.match + offset] = seen[at.top + offset] == seen[at.top]
     seen[at.phase], seen[at.flipper], seen[at.tick] = table.phase, flipper, table.tick
     seen[at.flips_left] = options.max_flips - table.flips
 
@@ -160,6 +176,13 @@ def open_window(table: Record, options: Record, flipper: int) -> None:
         if not table.out[seat]:
             table.looks_at[seat] = 0
             table.undecided += 1
+            table.flips_survived[seat] = table.flips
+
+
+@inlined
+def begin_play(table: Record, options: Record) -> None:
+    table.phase = PLAY
+    open_window(table, options, table.first_seat)
 
 
 @inlined
@@ -175,6 +198,8 @@ def stop_watching(table: Record, options: Record, seat: int, tick: int) -> None:
 def answer(table: Record, options: Record, seat: int, action: int) -> None:
     """Take a seat's answer to this tick. A late one lands on a later tick, and those between go unseen."""
     tick = int(table.tick)
+    if options.reflex:
+        action = (REFLEX_NAME, PASS, WAIT)[action]
     if seat == LATE_SEAT and options.latency_ms + table.thinking_ms > 0:
         tick += (options.latency_ms + table.thinking_ms) // options.tick_ms
     if tick >= options.ticks:
@@ -186,6 +211,8 @@ def answer(table: Record, options: Record, seat: int, action: int) -> None:
             table.called[seat] = 1 + action
             table.call_ends_ms[seat] = tick * options.tick_ms + options.reaction_ms + SAYING_MS[action]
             table.calls += 1
+            table.calls_made[seat] += 1
+            table.calling_ms[seat] += tick * options.tick_ms
     elif tick + 1 == options.ticks:
         stop_watching(table, options, seat, options.ticks)
     else:
@@ -196,7 +223,7 @@ def answer(table: Record, options: Record, seat: int, action: int) -> None:
 def close_window(table: Record, options: Record, rewards: Array) -> None:
     players, loser = options.players, NOBODY
     if table.calls > 0:
-        loser = settle_calls(table, players, rewards)
+        loser = settle_calls(table, options, rewards)
         for seat in range(players):
             table.out[seat] = table.held[seat] == 0
         table.over = not rank_is_shared(table, players)
@@ -225,8 +252,7 @@ def advance(table: Record, options: Record, actions: Array, rewards: Array) -> N
     elif table.phase == NAMING:
         take_name(table, options, actions[table.flipper])
     else:
-        table.phase = PLAY
-        open_window(table, options, table.first_seat)
+        begin_play(table, options)
 
 
 @compiled
@@ -235,3 +261,6 @@ def measure(table: Record, options: Record, seat: int, metrics: Array) -> None:
     metrics[2], metrics[3] = table.races_won[seat], table.races_lost[seat]
     metrics[4], metrics[5] = table.wrong_names[seat], table.false_calls[seat]
     metrics[6] = table.deciding_ms[seat] / max(table.windows[seat], 1)
+    metrics[7], metrics[8] = table.flips_survived[seat], table.calls_made[seat]
+    metrics[9] = table.calling_ms[seat] / max(table.calls_made[seat], 1)
+    metrics[10] = table.calls_right[seat] / max(table.calls_made[seat], 1)

@@ -12,7 +12,7 @@ def _seat_label(offset: int) -> str:
 
 
 def describe(options: MenagerieOptions, view: Mapping[str, Array], seat: int) -> str:
-    """Each seat as `name top pile/stack`. `*` marks the card just turned, which may be only a glimpse."""
+    """Each seat as `name top pile/stack`. `*` marks the card just turned, perhaps a glimpse; `!` the cue."""
     flipper, phase = int(view["flipper"]), view["phase"]
     if phase == NAMING:
         heading = f"naming | to pick: {_seat_label(flipper)}"
@@ -24,6 +24,7 @@ def describe(options: MenagerieOptions, view: Mapping[str, Array], seat: int) ->
     for offset, (name, top) in enumerate(zip(view["name"].tolist(), view["top"].tolist(), strict=True)):
         label = _seat_label(offset) + (f" {NAMES[name - 1]}" if name else "")
         card = f"[{RANK_NAMES[top - 1]}]{'*' if offset == flipper else ''}" if top else "[ ]"
+        card += "!" if options.cue and view["match"][offset] else ""
         pile, stack = view["pile"][offset], view["stack"][offset]
         seats.append(f"{label} {card} {pile}/{stack}" if pile + stack else f"{label} out")
     return f"{heading}\n{' | '.join(seats)}"

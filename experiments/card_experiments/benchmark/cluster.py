@@ -54,7 +54,10 @@ def resources_for(cell: Job, nodes: Sequence[Mapping[str, float]]) -> dict[str, 
     """What the cell asks Ray for. Ray would wait for ever for more than any of the `nodes` has."""
     on_gpu = cell.run is not None and "cuda" in cell.run.device
     cpus, gpus = cell.run.threads if cell.run else 1, _GPU_SHARE * on_gpu
-    if not any(node.get("CPU", 0) >= cpus and node.get("GPU", 0) >= gpus for node in nodes):
+    # One CPU is worth waiting for: a cluster that scales may have no worker yet.
+    if (cpus > 1 or on_gpu) and not any(
+        node.get("CPU", 0) >= cpus and node.get("GPU", 0) >= gpus for node in nodes
+    ):
         raise InputError(f"{cell} needs {cpus} CPUs{' and a GPU' * on_gpu} on one node, and no node has that")
     return {"num_cpus": cpus, "num_gpus": gpus}
 

@@ -18,6 +18,7 @@ from card_experiments.benchmark.sweeps import sweep
 from card_experiments.episodes import MAX_EPISODES, MAX_SEED
 from card_experiments.lookup import find_policy, with_opponents_found
 from card_experiments.training.config import make_config, read_config_file
+from card_experiments.typed import options_as_meant
 
 SHIPPED = Path(__file__).parent / "configs"
 MAX_CELLS = 10_000
@@ -89,6 +90,7 @@ def _cells_of(entry: Any, inherited: dict[str, Any], device: str | None) -> Iter
 def _task(table: dict[str, Any]) -> Task:
     typed, options = converted("id", table["id"], ""), normal_keys(table.get("options", {}), "options")
     env_id = resolve_id(typed)
+    options = options_as_meant(env_id, options)
     if not has_batch(env_id):
         refuse_batch()
     try:

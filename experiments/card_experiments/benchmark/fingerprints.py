@@ -9,8 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from card_agents.loading import without_opponents
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.runs import CONFIG, WEIGHTS, read_run_config
+from card_agents.sb3_models import statistics_paths
 from card_envs.registry import describe, keywords_of
 
 _OURS = ("card_envs", "card_agents", "card_experiments")
@@ -31,13 +33,20 @@ def fingerprints(env_id: str, options: Mapping[str, Any], names: Iterable[str | 
 
 
 def _files(name: str, env_id: str, options: Mapping[str, Any]) -> Iterator[Path]:
-    path = pretrained_folder(env_id, options) if name == PRETRAINED else Path(name).expanduser()
-    if (path / WEIGHTS).is_file():
+    path = Path(name).expanduser()
+    if name == PRETRAINED:  # Of every seat, since it may be an opponent.
+        own = without_opponents(options)
+        plain = describe(env_id, **own).options
+        folders = {
+            pretrained_folder(env_id, own | plain.seated_at(seat)) for seat in range(len(plain.seat_names()))
+        }
+        yield from (folder / WEIGHTS for folder in sorted(folders))
+    elif (path / WEIGHTS).is_file():
         yield from (path / CONFIG, path / WEIGHTS)
         config = read_run_config(path)
         yield from _sources(config["core"] or config["network"] or "")
     elif path.suffix == ".zip" and path.is_file():
-        yield path
+        yield from filter(Path.is_file, [path, *statistics_paths(path)])
     else:
         yield from _sources(name)
 

@@ -5,10 +5,10 @@ import json
 import sys
 from typing import Any
 
+from card_agents.settings import normal_key
 from card_envs.errors import InputError
 from card_envs.registry import resolve_id
-
-_WORDS = {"true": True, "false": False, "none": None, "null": None}
+from card_experiments.typed import options_as_meant, value_of
 
 
 def add_env_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,18 +30,10 @@ def env_of(args: argparse.Namespace) -> tuple[str, dict[str, Any]]:
         name, equals, text = assignment.partition("=")
         if not equals or not name.strip():
             raise InputError(f"--set got {assignment!r}; it takes NAME=VALUE, such as players=3")
-        values = [_value(part.strip()) for part in text.split(",")]
-        options[name.strip()] = values if len(values) > 1 else values[0]
-    return resolve_id(args.env), options
-
-
-def _value(text: str) -> Any:
-    for number in (int, float):
-        try:
-            return number(text)
-        except ValueError:
-            continue
-    return _WORDS.get(text.lower(), text)
+        values = [value_of(part) for part in text.split(",")]
+        options[normal_key(name)] = values if len(values) > 1 else values[0]
+    env_id = resolve_id(args.env)
+    return env_id, options_as_meant(env_id, options)
 
 
 def add_contest_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +41,7 @@ def add_contest_arguments(parser: argparse.ArgumentParser) -> None:
         "agents",
         nargs="+",
         metavar="AGENT",
-        help="a scripted player, pretrained, a run's folder or module:object",
+        help="a scripted player, pretrained, a run's folder, a Stable-Baselines3 .zip or module:object",
     )
     parser.add_argument(
         "--episodes", type=int, metavar="N", help="deals to play (default: depends on the game)"

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from card_agents.files import write_whole
+from card_agents.files import check_writable, write_whole
 from card_experiments.commands import common
 from card_experiments.evaluation import compare
 from card_experiments.printing import episodes_csv, print_evaluation
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     env_id, options = common.env_of(args)
+    check_writable(args.csv)
     comparison = compare(
         {agent: agent for agent in args.agents},
         env_id,

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     if not has_display():
         raise InputError("play needs a display, and there is none here; card-envs record works without one")
     lineup = Lineup(env_id, options, secrets.randbelow(10**9) if args.seed is None else args.seed, "You")
-    with closing(Window(lineup.sitting.variant.game.name)) as window:
+    with closing(Window(lineup.sitting.variant.game.name)) as window, lineup.seeded():
         person = Person(lineup, window, args.speed)
         try:
             person.play()

@@ -9,7 +9,9 @@ from card_experiments.commands import common, showing
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     showing.add_table_arguments(parser)
-    parser.add_argument("agent", metavar="AGENT", help="a scripted player, a run's folder or module:object")
+    parser.add_argument(
+        "agent", metavar="AGENT", help="a scripted player, a run's folder, a .zip or module:object"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="the deal or deals (default: 0)")
     parser.add_argument("--episodes", type=int, metavar="N", help="write a data set of N episodes")
     parser.add_argument("--deterministic", action="store_true", help="ask the agent for its likeliest action")

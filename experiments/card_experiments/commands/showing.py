@@ -1,12 +1,13 @@
 """Arguments and output that `play`, `record` and `replay` share."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from card_agents.files import check_writable
 from card_envs.errors import InputError, require
 from card_experiments.commands import common
+from card_experiments.typed import options_as_meant
 
 if TYPE_CHECKING:
     from card_experiments.recording.sitting import Sitting
@@ -30,6 +31,7 @@ def table_of(args: argparse.Namespace) -> tuple[str, dict[str, Any]]:
         if "opponents" in options:
             raise InputError("give either --against or --set opponents, not both")
         options["opponents"] = args.against if len(args.against) > 1 else args.against[0]
+        options = options_as_meant(env_id, options)
     return env_id, options
 
 
@@ -57,9 +59,10 @@ def check_outputs(args: argparse.Namespace) -> None:
     for path in args.out:
         if path.suffix.lower() not in (".json", ".gif", ".png"):
             raise InputError(f"--out got {path}; it takes a .json replay, a .gif or a .png")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"--out got {path}, where no file can be written")
+        try:
+            check_writable(path)
+        except InputError as error:
+            raise InputError(f"--out got {path}, where no file can be written: {error}") from None
         if path.suffix.lower() != ".json":
             require("render", "writing a picture")
 

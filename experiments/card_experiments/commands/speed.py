@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from card_agents.files import check_writable
 from card_envs.catalogue import CATALOGUE
 from card_envs.engine.options import whole
 from card_envs.engine.threads import MAX_THREADS
@@ -52,6 +53,7 @@ def run(args: argparse.Namespace) -> None:
         whole(1, _MAX_TABLES).check("--batches", tables)
     for threads in args.threads:
         whole(1, MAX_THREADS).check("--threads", threads)
+    check_writable(args.picture)
     common.tell("recording the actions to replay")
     subjects = [
         ours.batched(env_id, tables, encoding, threads, play)

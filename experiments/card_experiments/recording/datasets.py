@@ -17,8 +17,9 @@ from minari.dataset.minari_storage import MinariStorage
 from card_envs.engine.encoding import Encoder
 from card_envs.engine.policies import StatefulCaller
 from card_envs.errors import InputError
-from card_experiments.episodes import check_deals, seed_policies
-from card_experiments.lookup import FunctionPolicy, find_policy, with_opponents_found
+from card_experiments.episodes import check_deals, seeded
+from card_experiments.functions import FunctionPolicy
+from card_experiments.lookup import find_policy, with_opponents_found
 
 FORMAT_VERSION = 1
 _TABLES = 64
@@ -58,12 +59,11 @@ def write_dataset(
             "a data set needs scripted opponents, or Minari could not recover its environment"
         ) from None
     policy = find_policy(agent, env_id, options)
-    seed_policies([policy], seed)
     tables = 1 if isinstance(policy, FunctionPolicy) else min(episodes, _TABLES)
     envs = gym.make_vec(env_id, tables, **options)
 
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial", dir=folder.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".partial", dir=folder.parent) as scratch, seeded([policy], seed):
         draft = Path(scratch, folder.name).absolute()  # Minari mishandles a relative path.
         draft.mkdir()
         storage = MinariStorage.new(

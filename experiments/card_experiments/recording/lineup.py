@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from card_envs.engine.policies import StatefulCaller
 from card_envs.engine.seeds import table_seeds
 from card_envs.errors import InputError
 from card_envs.registry import describe, keywords_of
-from card_experiments.episodes import seed_policies
+from card_experiments.episodes import seeded
 from card_experiments.lookup import with_opponents_found
 from card_experiments.recording.replays import Replay, Seat
 from card_experiments.recording.sitting import Sitting
@@ -48,7 +49,7 @@ class Lineup:
         players = [player for _, player in variant.options.lineup()]
         players.insert(learner, policy)
         typed = dataclasses.replace(
-            variant.options, opponents=options.get("opponents", variant.options.opponents)
+            variant.options, **{name: options[name] for name in options.keys() & vars(variant.options)}
         )
         labels = [each if isinstance(each, str) else type(each).__name__ for _, each in typed.lineup()]
         labels.insert(learner, label)
@@ -60,7 +61,7 @@ class Lineup:
         kept = {name: value for name, value in options.items() if name in replay_options(variant.options)}
         self.sitting = Sitting(Replay(env_id, kept, seed, seats), keywords.get("on_illegal", "replace"))
 
-        seed_policies([policy, *variant.others().values()], seed)
+        self.seeded = partial(seeded, [policy, *variant.others().values()], seed)
         if hasattr(policy, "play_as_dealt"):
             policy.play_as_dealt([seed])
         self._policies = {}
@@ -87,6 +88,7 @@ class Lineup:
         sitting.step(actions)
 
     def play_out(self) -> Sitting:
-        while not self.sitting.over:
-            self.step()
+        with self.seeded():
+            while not self.sitting.over:
+                self.step()
         return self.sitting

@@ -79,7 +79,7 @@ def _next_action(sitting: Sitting, seat: int, recorded: Seat) -> int:
 
 
 def _check_result(recorded: dict[str, float], played: dict[str, float]) -> None:
-    check_keys(recorded, "result", played)
-    for name, value in played.items():
-        if not math.isclose(value, recorded[name], abs_tol=1e-6):
-            raise InputError(f"its result has {name} {recorded[name]:g}, but its actions give {value:g}")
+    check_keys(recorded, "result", ["return"], list(played)[1:])  # A game may have gained metrics since.
+    for name, value in recorded.items():
+        if not math.isclose(played[name], value, abs_tol=1e-6):
+            raise InputError(f"its result has {name} {value:g}, but its actions give {played[name]:g}")

@@ -1,10 +1,10 @@
 """Train each core on POPGym's RepeatPreviousEasy: an outside check that the cores can remember at all."""
 
 from contextlib import closing
-from statistics import fmean
 from typing import Any
 
 from card_agents.catalogue import CORES
+from card_envs.engine.seeds import FIRST_TUNING_SEED
 from card_experiments.commands.common import tell
 from card_experiments.episodes import deal_seed
 from card_experiments.evaluation import package_versions
@@ -12,22 +12,21 @@ from card_experiments.studies.running import HELD_OUT_SEED, run_study
 
 FORMAT = 1
 SEEDS, MOST_STEPS, EPISODES = (0, 1, 2), 3_000_000, 100
-_TABLES, _EPISODE_STEPS, _ROUND_STEPS = 64, 51, 30_000
-_GOOD_ENOUGH = 0.95  # Training stops at this mean return over its last 100 episodes.
+_TABLES, _EPISODE_STEPS, _ROUND_STEPS = 64, 51, 50_000
+_GOOD_ENOUGH = 0.93  # Training stops at this mean return on tuning deals.
 
 
 def _tables(count: int) -> Any:
     from popgym.envs.repeat_previous import RepeatPreviousEasy
-    from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
+    from stable_baselines3.common.vec_env import DummyVecEnv
 
-    return closing(VecMonitor(DummyVecEnv([RepeatPreviousEasy] * count)))
+    return closing(DummyVecEnv([RepeatPreviousEasy] * count))
 
 
 def train_and_score(core: str, seed: int, most_steps: int = MOST_STEPS) -> dict[str, float]:
     """The steps that the core trained for, and its mean return on the unmodified environment."""
     from card_agents import RecurrentMaskablePPO
     from card_agents.networks.core import CoreNetwork
-    from card_experiments.studies.popgym.learning import play_once
     from card_experiments.training.loop import training_seeds
 
     learner_seed, table_seed = training_seeds(seed, 0)
@@ -40,7 +39,7 @@ def train_and_score(core: str, seed: int, most_steps: int = MOST_STEPS) -> dict[
             batch_size=8 * _EPISODE_STEPS,
             n_epochs=2,
             gamma=0.0,  # An answer earns its reward at once, and changes nothing later.
-            ent_coef=0.03,
+            ent_coef=0.2,
             reward_scale=48.0,
             network_settings={"core": core},
             seed=learner_seed,
@@ -48,11 +47,20 @@ def train_and_score(core: str, seed: int, most_steps: int = MOST_STEPS) -> dict[
         env.seed(table_seed)
         while learner.num_timesteps < most_steps:
             learner.learn(min(_ROUND_STEPS, most_steps), reset_num_timesteps=False)
-            if fmean(episode["r"] for episode in learner.ep_info_buffer) >= _GOOD_ENOUGH:
+            if _mean_return(learner.policy, FIRST_TUNING_SEED) >= _GOOD_ENOUGH:
                 break
+    return {
+        "steps": learner.num_timesteps,
+        "return": _mean_return(learner.policy, deal_seed(HELD_OUT_SEED, 0)),
+    }
+
+
+def _mean_return(policy: Any, first_seed: int) -> float:
+    """With its likeliest actions. Training keeps the entropy high, or rare wrong answers become certain."""
+    from card_experiments.studies.popgym.learning import play_once
+
     with _tables(EPISODES) as env:
-        returns = play_once(learner.policy, env, deal_seed(HELD_OUT_SEED, 0))
-    return {"steps": learner.num_timesteps, "return": float(returns.mean())}
+        return float(play_once(policy, env, first_seed, deterministic=True).mean())
 
 
 def measure() -> dict[str, Any]:

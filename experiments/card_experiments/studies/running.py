@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import write_whole
-from card_envs.errors import MissingExtraError, require
+from card_agents.files import check_writable, write_whole
+from card_envs.errors import InputError, MissingExtraError, require
 from card_experiments.printing import aligned
 
 HELD_OUT_SEED = 2  # The evaluation seed on which nothing is tuned or chosen.
@@ -27,8 +27,8 @@ def run_study(
     try:
         for extra in extras:
             require(extra, "this study")
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except (MissingExtraError, OSError) as error:
+        check_writable(path)
+    except (MissingExtraError, InputError) as error:
         parser.error(str(error))
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # As the command line does.
     results = measure()

@@ -10,12 +10,14 @@ from typing import Any
 
 from card_agents.catalogue import AGENTS, CORE, CORES, CUSTOM, NETWORKS, core_class, network_defaults
 from card_agents.loading import spaces_of, without_opponents
-from card_agents.runs import ADDED_ENTRIES, ADDED_SETTINGS, check_version, read_config_text
+from card_agents.runs import ADDED_ENTRIES, ADDED_SETTINGS, CONFIG, check_version, read_config_text
 from card_agents.settings import converted, limits_for, normal_key, normal_keys, overlay, refuse_unknown
+from card_agents.trust import allow_imports
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, keywords_of, resolve_id
 from card_experiments.defaults import GENERAL_AGENT, GENERAL_STEPS, defaults_for
 from card_experiments.lookup import with_opponents_found
+from card_experiments.typed import options_as_meant
 
 MAX_ROLLOUT_STEPS = 2**22
 MAX_STAGES = 100
@@ -80,7 +82,7 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
     for table in tables:
         if "env" in table and resolve_id(converted("env", table["env"], "")) != env_id:
             raise InputError(f"the config is for env {table['env']}, not {env_id}")
-    default, tuned = defaults_for(env_id, _options_of(tables))
+    default, tuned = defaults_for(env_id, options_as_meant(env_id, _options_of(tables)))
     agent, network, core = _choose_agent(tables, default)
     config = RunConfig(
         env=env_id,
@@ -121,8 +123,11 @@ def read_config_file(path: Path) -> dict[str, Any]:
         table = json.loads(text) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+    if not table:
+        raise InputError(f"{path} has no settings in it; leave the file out to use the defaults")
     if "format_version" in table:
         check_version(table, path)
+    allow_imports(table, path, is_run=path.name == CONFIG)
     return table
 
 
@@ -178,7 +183,7 @@ def _apply(config: RunConfig, table: dict[str, Any]) -> RunConfig:
 
     own_keys = (*_CHOICES, *_SCALARS, *_TABLES)
     table = {key: value for key, value in table.items() if key not in _RECORDS}
-    options = normal_keys(table.get("options", {}), "options")
+    options = options_as_meant(config.env, normal_keys(table.get("options", {}), "options"))
     settings = config.settings | _settings(config, table, own_keys, f"the config of agent {config.agent}")
     settings["encoding"] = normal_key(options.pop("encoding", settings["encoding"]))
     limits = limits_for(config.network, config.core)
@@ -190,7 +195,9 @@ def _apply(config: RunConfig, table: dict[str, Any]) -> RunConfig:
             config.network_settings, table.get("network_settings", {}), "network_settings", limits
         ),
         curriculum=_stages(config, table["curriculum"]) if "curriculum" in table else config.curriculum,
-        ladder=_rungs(table["ladder"]) if "ladder" in table else config.ladder,
+        ladder=[options_as_meant(config.env, rung) for rung in _rungs(table["ladder"])]
+        if "ladder" in table
+        else config.ladder,
         device=device_name(table.get("device", config.device)),
         **{key: converted(key, table[key], getattr(config, key)) for key in _SCALARS if key in table},
     )
@@ -218,7 +225,7 @@ def _stages(config: RunConfig, stages: Any) -> list[dict[str, Any]]:
         what = f"curriculum stage {number}"
         table = normal_keys(stage, what)
         settings = _settings(config, table, ("share", "options", "settings"), what)
-        options = normal_keys(table.get("options", {}), f"options of {what}")
+        options = options_as_meant(config.env, normal_keys(table.get("options", {}), f"options of {what}"))
         if "share" not in table:
             raise InputError(f"{what} has no share: the part of the steps that it takes, such as 0.25")
         if "encoding" in settings | options:

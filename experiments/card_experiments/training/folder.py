@@ -3,14 +3,15 @@
 import csv
 import io
 import json
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from card_agents.files import write_whole
+from card_agents.files import DRAFTS, write_whole
 from card_agents.loading import spaces_of
-from card_agents.runs import CHECKPOINT, CONFIG, EVALUATION, FORMAT_VERSION, METRICS, WEIGHTS
-from card_agents.tensors import write_tensors
+from card_agents.runs import CHECKPOINT, CONFIG, EVALUATION, FORMAT_VERSION, METRICS, WEIGHTS, read_run_config
+from card_agents.tensors import read_tensors, write_tensors
 from card_envs.errors import InputError
 from card_envs.registry import describe
 from card_experiments.evaluation import package_versions
@@ -33,13 +34,36 @@ class RunFolder:
     def has(self, name: str) -> bool:
         return (self.path / name).exists()
 
-    def refuse_if_used(self) -> None:
+    def refuse_if_used(self, overwrite: bool) -> None:
+        """Only a run of ours is ever replaced."""
+        found = [
+            *filter(self.has, FILES),
+            *(f"{EVENTS}/{path.name}" for path in event_files(self.path / EVENTS)),
+        ]
+        if found and not self._is_run():
+            raise InputError(
+                f"{self.path} is not a run's folder, but has its own {', '.join(found)}: choose another --out"
+            )
+        if not found or overwrite:
+            return
+        replaces = (
+            f"--overwrite, which deletes {', '.join(filter(self.has, FILES))} and the run's {EVENTS} files"
+        )
         if self.has(WEIGHTS):
-            raise InputError(f"{self.path} holds a finished run: choose another --out, or add --overwrite")
-        if self.has(CHECKPOINT):
-            raise InputError(f"{self.path} holds an unfinished run: add --resume to go on, or --overwrite")
-        for name in filter(self.has, FILES):
-            raise InputError(f"{self.path} already holds a {name}: choose another --out, or add --overwrite")
+            raise InputError(f"{self.path} holds a finished run: choose another --out, or add {replaces}")
+        raise InputError(f"{self.path} holds an unfinished run: add --resume to go on, or {replaces}")
+
+    def _is_run(self) -> bool:
+        """A run with a damaged config still counts, if its weights or its checkpoint are ours."""
+        for name, read in (
+            (CONFIG, lambda path: read_run_config(path.parent)),
+            (WEIGHTS, read_tensors),
+            (CHECKPOINT, read_tensors),
+        ):
+            with suppress(InputError, OSError):
+                read(self.path / name)
+                return True
+        return False
 
     def start(self, config: RunConfig) -> None:
         fields, action_space = spaces_of(config.env, config.settings["encoding"], config.options)
@@ -58,7 +82,7 @@ class RunFolder:
 
     def last_checkpoint(self) -> Checkpoint:
         for folder in (self.path, self.path / EVENTS):
-            for draft in folder.glob(".*.partial.*"):  # Left by a kill in the middle of a write.
+            for draft in folder.glob(DRAFTS):  # Left by a kill in the middle of a write.
                 draft.unlink()
         return Checkpoint.read(self.path / CHECKPOINT) if self.has(CHECKPOINT) else Checkpoint()
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from tqdm import tqdm
 
 from card_agents.devices import usable_device
 from card_agents.loading import spaces_of
+from card_envs.engine.limits import check_memory
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.config import RunConfig
 from card_experiments.training.curriculum import Stage, blueprint_of, stage_env, stage_ladder, stages_of
@@ -27,9 +29,34 @@ def try_out(config: RunConfig) -> None:
     """Meet any mistake in a stage or a network now, before the folder is touched."""
     usable_device(config.device)
     for stage in stages_of(config):
+        _check_size(config, stage)
         with closing(stage_env(config, stage)) as env:
             policy = blueprint_of(config).policy(env.get_attr("fields", 0)[0], env.action_space)  # type: ignore[arg-type]
             policy.predict(env.reset(), deterministic=True)  # type: ignore[arg-type]
+
+
+def _check_size(config: RunConfig, stage: Stage) -> None:
+    settings, fields = stage.settings, spaces_of(config.env, stage.settings["encoding"], config.options)[0]
+    observation = fields.size * fields.space().dtype.itemsize
+    if "buffer_size" in settings:  # It holds each observation twice.
+        check_memory(2 * observation * settings["buffer_size"], "the replay buffer", "lower buffer_size")
+    elif not settings.get("whole_episodes"):
+        steps = settings["num_envs"] * settings["n_steps"]
+        minibatch = (
+            4 * fields.recoded("features").size * min(steps, max(settings["batch_size"], settings["n_steps"]))
+        )
+        check_memory(
+            2 * (observation * steps + minibatch), "a rollout", "lower num_envs, n_steps or batch_size"
+        )
+
+
+def _leaving_room(config: RunConfig, stage: Stage, done: int) -> Stage:
+    """The stage, cut short if its last rollout would leave no step of a short run for the game itself."""
+    settings = stage.settings
+    if stage.number > len(config.curriculum) or settings.get("whole_episodes"):
+        return stage
+    rollout = settings["num_envs"] * settings.get("n_steps", settings.get("train_freq"))
+    return replace(stage, end=min(stage.end, done + (config.steps - 1 - done) // rollout * rollout))
 
 
 def run_stages(
@@ -49,7 +76,8 @@ def run_stages(
     )
     recorder = Recorder(config, folder, checkpoint, bar)
     with bar, fixed_arithmetic(config.threads):
-        for stage in stages:
+        for planned in stages:
+            stage = _leaving_room(config, planned, checkpoint.steps)
             if checkpoint.steps >= stage.end:
                 continue
             recorder.stage = stage.number

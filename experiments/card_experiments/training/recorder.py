@@ -26,7 +26,8 @@ class Recorder(BaseCallback):
         super().__init__()
         self.stage = 0
         self._folder, self._checkpoint, self._bar = folder, checkpoint, bar
-        self._metrics = list(describe(config.env).game.metrics)
+        self._game = describe(config.env).game
+        self._metrics = list(self._game.metrics)
         self._has_rungs = bool(config.ladder)
         self._row_steps = max(1, config.steps // ROWS)
         self._last_row = checkpoint.steps
@@ -46,9 +47,9 @@ class Recorder(BaseCallback):
             info = self.locals["infos"][table]
             self._episodes["return"].append(info["episode"]["r"])
             self._episodes["length"].append(info["episode"]["l"])
-            for name in self._metrics:
-                if math.isfinite(info.get(name, math.nan)):
-                    self._episodes[name].append(info[name])
+            for name, value in self._game.weighted({name: info[name] for name in self._metrics}).items():
+                if math.isfinite(value):
+                    self._episodes[name].append(value)
         return True
 
     def _on_rollout_start(self) -> None:
@@ -71,6 +72,7 @@ class Recorder(BaseCallback):
         self._read_clocks()
         self._last_row = self.model.num_timesteps
         figures = {name: float(np.mean(values)) for name, values in self._episodes.items()}
+        figures = self._game.unweighted(figures) if figures else {}
         figures |= {
             name: value for name, value in self.logger.name_to_value.items() if name.startswith("train/")
         }

@@ -10,6 +10,7 @@ import card_agents
 from card_agents.files import held
 from card_agents.importing import reference_to
 from card_agents.runs import CONFIG, WEIGHTS, read_run_config
+from card_agents.trust import allow_imports, trusting
 from card_envs.errors import InputError
 from card_experiments.training.config import RunConfig, make_config, read_config_file
 
@@ -33,11 +34,13 @@ def train(
     overwrite: bool = False,
     progress: bool = False,
     callback: Any = None,
+    trust: bool = True,
 ) -> Any:
     """Train as `card-envs train` does, and return the policy, or None if `callback` stopped the run.
 
     `core` is a name, "module:Class" or a class that can be imported. `config` is a config file or the same as
     a dict. `callback` is a Stable-Baselines3 callback; its `model` is a new learner in each stage.
+    `trust=False` refuses a file that would import a module or be unpickled.
     """
     words = {
         "options": options,
@@ -49,8 +52,9 @@ def train(
         "device": device,
         "self_play": self_play,
     }
-    run, folder = plan(env_id, words, config, out, resume)
-    finished = carry_out(run, folder, resume, overwrite, progress, callback)
+    with trusting(trust):
+        run, folder = plan(env_id, words, config, out, resume)
+        finished = carry_out(run, folder, resume, overwrite, progress, callback)
     return card_agents.load(folder, run.env, device=run.device, **run.options) if finished else None
 
 
@@ -70,6 +74,7 @@ def plan(
     if not (folder / CONFIG).exists():
         raise InputError(f"there is no run to resume in {folder}: it has no {CONFIG}")
     stored = read_run_config(folder)
+    allow_imports(stored, folder / CONFIG, is_run=True)
     started = make_config(env_id, stored)
     if layers[1].get("agent", started.agent).lower() != started.agent:
         raise InputError(f"the run in {folder} was started with agent {started.agent!r}")
@@ -99,8 +104,7 @@ def carry_out(
     try_out(config)
     with held(path):
         if not resume:
-            if not overwrite:
-                folder.refuse_if_used()
+            folder.refuse_if_used(overwrite)
             folder.start(config)
         run_stages(config, folder, progress, callback)
     return folder.has(WEIGHTS)

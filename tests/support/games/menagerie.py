@@ -6,6 +6,9 @@ from card_envs.games.menagerie.options import NAME_COUNT, PLAY
 
 VARIANTS = [
     {"max_flips": 60},
+    {"calls": "reflex", "cue": True, "players": 3, "opponents": ["child", "expert"], "max_flips": 48},
+    {"calls": "reflex", "players": 12, "opponents": "random", "latency_ms": 120},
+    {"cue": True, "players": 5, "opponents": "adult", "max_flips": 30},
     {"players": 3, "opponents": "expert", "recall": True, "max_flips": 40},
     {"players": 12, "opponents": "random"},
     {
@@ -30,7 +33,7 @@ def redeal(table, options, seat, rng):
     ]
     where = tuple(np.transpose(hidden))
     table["cards"][where] = rng.permutation(table["cards"][where])
-    if table["phase"] == PLAY and not options.recall:
+    if table["phase"] == PLAY and not options.recall and options.calls == "names":
         others = [other for other in range(options.players) if other != seat]
         free = [name for name in range(1, NAME_COUNT + 1) if name != table["name"][seat]]
         table["name"][others] = rng.permutation(free)[: len(others)]

@@ -85,14 +85,14 @@ def returns_of(policy: Any, level: str, seeds: range) -> Array:
         return play_once(policy, env, seeds.start)
 
 
-def play_once(policy: Any, env: Any, first_seed: int) -> Array:
-    """The return of one episode in each environment of a `VecEnv`, with sampled actions."""
+def play_once(policy: Any, env: Any, first_seed: int, deterministic: bool = False) -> Array:
+    """The return of one episode in each environment of a `VecEnv`."""
     env.seed(first_seed)
     policy.set_random_seed(0)
     observations, state = env.reset(), None
     returns, live = np.zeros(env.num_envs), np.ones(env.num_envs, bool)
     while live.any():
-        actions, state = policy.predict(observations, state)
+        actions, state = policy.predict(observations, state, deterministic=deterministic)
         observations, rewards, dones, _ = env.step(actions)
         returns += rewards * live
         live &= ~dones

@@ -1,0 +1,88 @@
+"""What a file may make us run. docs/sharing.md has the rules."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from card_envs.errors import InputError
+
+_trusted = ContextVar("trusted", default=True)
+_KEYS_THAT_NAME_CODE = (
+    "env",
+    "envs",
+    "id",
+    "agent",
+    "agents",
+    "network",
+    "core",
+    "game",
+    "opponents",
+    "banker",
+)
+_OUR_CODE = ("card_envs.games.", "card_agents.networks.", "card_agents.cores.")
+
+
+@contextmanager
+def trusting(trust: bool) -> Iterator[None]:
+    """Within `trusting(False)`, files that would run code are refused. An inner `True` cannot undo it."""
+    token = _trusted.set(trust and _trusted.get())
+    try:
+        yield
+    finally:
+        _trusted.reset(token)
+
+
+def allow_unpickling(path: Path) -> None:
+    if not _trusted.get():
+        raise InputError(f"{path} would be unpickled, which can run any code, and files are not trusted")
+    print(f"card-envs: unpickling {path}, which can run any code", file=sys.stderr)
+
+
+def allow_imports(config: Any, path: Path, is_run: bool) -> None:
+    """Name each module that the file at `path` asks for, or refuse it. A run's folder can supply none."""
+    for reference in dict.fromkeys(_references(config)):
+        module = reference.strip().rpartition(":")[0]
+        if module == "card_envs" or (module.startswith(_OUR_CODE) and _is_our_class(reference)):
+            continue
+        if not _trusted.get():
+            raise InputError(f"{path} would import {module!r}, and files are not trusted")
+        if module in sys.modules:
+            continue
+        if is_run and any(file.is_relative_to(path.parent.resolve()) for file in _files_imported_by(module)):
+            raise InputError(
+                f"{path} would import {module!r} from inside the run's own folder: move that code out"
+            )
+        print(f"card-envs: {path} imports the module {module!r}", file=sys.stderr)
+
+
+def _is_our_class(reference: str) -> bool:
+    """Dots after the colon could reach anything that our module imports."""
+    module, _, name = reference.strip().partition(":")
+    return name.isidentifier() and name[0].isupper() and "._" not in module
+
+
+def _references(value: Any, names_code: bool = False) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _references(inner, str(key).strip().lower() in _KEYS_THAT_NAME_CODE)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _references(inner, names_code)
+    elif names_code and isinstance(value, str) and ":" in value and not Path(value).drive:
+        yield value
+
+
+def _files_imported_by(module: str) -> Iterator[Path]:
+    """The module's file and its packages' files, found without running any."""
+    folders, parts = None, module.split(".")
+    for count in range(1, len(parts) + 1):
+        spec = PathFinder.find_spec(parts[count - 1], folders)
+        if spec is None:
+            return
+        if spec.origin is not None:
+            yield from (Path(spec.origin).resolve(), Path(spec.origin).parent.resolve())
+        folders = list(spec.submodule_search_locations or ())
