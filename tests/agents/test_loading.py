@@ -102,7 +102,7 @@ def edited(**changes):
         ("config.json", lambda content: content[:100], "not valid JSON"),
         ("config.json", lambda content: b"[]", "no format_version"),
         ("config.json", lambda content: content.replace(b'"agent"', b'"other"'), "no 'agent'"),
-        ("config.json", edited(format_version=2), "upgrade"),
+        ("config.json", edited(format_version=3), "upgrade"),
         ("config.json", edited(settings=[]), "'settings' cannot be"),
         ("config.json", edited(settings={}), "encoding"),
         ("config.json", edited(agent="a2c"), "a2c"),

@@ -4,6 +4,7 @@ import torch
 from gymnasium import spaces
 
 import card_envs
+from card_agents import RecurrentMaskablePPO
 from card_agents.catalogue import network_class
 from card_agents.networks.inputs import Chosen, Features
 from card_agents.networks.scan import gated_memory
@@ -150,3 +151,25 @@ def test_slot_needs_fields():
 def test_discrete_observations_become_one_hot():
     features = Features(spaces.MultiDiscrete([2, 3], start=[0, -1]), None)
     assert features(torch.tensor([[[1, -1]]])).tolist() == [[[0, 1, 1, 0, 0]]]
+
+
+@pytest.mark.parametrize(
+    ("env_id", "agent", "frozen", "settings"),
+    [
+        ("ConcentrationSmall", "slot", "FrozenSlot", {"labels": ["face"]}),
+        ("CardLottery", "deck", "FrozenDeck", {"remembers": True}),
+    ],
+)
+def test_training_changes_what_a_memory_holds_unless_it_is_frozen(env_id, agent, frozen, settings):
+    def memory(model):
+        observations = card_envs.make_sb3(env_id, 1)
+        observations.seed(0)
+        return model.predict(observations.reset(), action_masks=observations.action_masks())[1][0]
+
+    for network, changes in ((agent, True), (f"card_agents.networks.frozen:{frozen}", False)):
+        model = RecurrentMaskablePPO(
+            network, card_envs.make_sb3(env_id, 4), network_settings=settings, seed=0
+        )
+        before, critic = memory(model), model.policy.network.critic[-1].weight.clone()
+        assert (memory(model.learn(256)) != before).any() == changes
+        assert (model.policy.network.critic[-1].weight != critic).any()

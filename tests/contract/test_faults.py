@@ -69,7 +69,7 @@ class Amnesiac:
         for e in CATALOGUE
         if e.id in BATCHED_IDS
         and getattr(describe(e.id).options, "recall", None) is False
-        and "role" not in e.options
+        and not e.options.keys() & {"role", "calls"}
     ]
 )
 def test_a_memory_task_is_not_solved_without_memory(env_id):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
+from stable_baselines3.common.base_class import BaseAlgorithm
 
 from card_envs.rendering import window
 from card_experiments.cli import main
@@ -24,18 +25,24 @@ SHORTER = {
     "record": "--seconds 0.5",
     "speed": "--rounds 1 --seconds 0.001 --batches 2 --threads 1",
 }
+TINY_RANKING = "--ladder play --steps 100 --seeds 1 --episodes 10 --workers 1 --out tiny"
+LONGEST_LEARNING = 2_000
 
 
 def run_command(line):
     program, *words = shlex.split(line, comments=True)
     if program == "card-envs":
         words += SHORTER.get(words[0], "").split()
-        if words[0] == "benchmark" and (words[1] in ("quick", "full")):
+        if words[0] == "benchmark" and (words[1] in ("quick", "full", "cores")):
             # The cluster has a test of its own, in a network namespace.
             words = [*(words[: words.index("--ray")] if "--ray" in words else words), "--report-only"]
+        if words[0] == "rank" and not words[1].startswith("--"):
+            words = [*(words[: words.index("--ray")] if "--ray" in words else words), *TINY_RANKING.split()]
         assert main(words) == 0, line
     elif program == "make":
         subprocess.run(["make", "--dry-run", *words], cwd=ROOT, check=True, capture_output=True)
+    elif program == "cp":
+        shutil.copy(*words)
     elif program == "pip":
         extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
         assert set(re.findall(r"\w+", words[-1].partition("[")[2])) <= extras.keys(), line
@@ -51,6 +58,12 @@ def test_the_examples_run(page, cli, monkeypatch):
     monkeypatch.setattr("gymnasium.registry", registry)
     monkeypatch.setattr(window, "_UNSEEN_DRIVERS", ())
     monkeypatch.setattr(window.Window, "next_event", lambda self, wait_ms: window.Event("close"))
+    set_up = BaseAlgorithm._setup_learn
+    monkeypatch.setattr(
+        BaseAlgorithm,
+        "_setup_learn",
+        lambda self, steps, *rest: set_up(self, min(steps, LONGEST_LEARNING), *rest),
+    )
     names = {}
     for language, code in FENCE.findall(page.read_text(encoding="utf-8")):
         if named := FILE_NAME.match(code):

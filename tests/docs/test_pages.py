@@ -28,9 +28,10 @@ def test_links_lead_somewhere(page):
             )
 
 
-def test_the_published_report_follows_from_its_cells_and_todays_defaults(cli):
-    shutil.copytree(BENCHMARK / "cells", "out/cells")
-    cells = cli.json("benchmark full --out out --report-only")["cells"]
+@pytest.mark.parametrize(("config", "folder"), [("full", BENCHMARK), ("cores", BENCHMARK.with_name("cores"))])
+def test_a_published_report_follows_from_its_cells_and_todays_defaults(cli, config, folder):
+    shutil.copytree(folder / "cells", "out/cells")
+    cells = cli.json(f"benchmark {config} --out out --report-only")["cells"]
     assert [cell for cell in cells if cell["status"] != "done"] == [], "run make benchmark"
-    assert len(cells) == len(list((BENCHMARK / "cells").iterdir())), "delete the cells that are out of use"
-    assert Path("out/report.md").read_text() == (BENCHMARK / "report.md").read_text()
+    assert len(cells) == len(list((folder / "cells").iterdir())), "delete the cells that are out of use"
+    assert Path("out/report.md").read_text() == (folder / "report.md").read_text()

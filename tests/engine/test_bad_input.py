@@ -30,7 +30,7 @@ anything = st.recursive(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"ranks": 14}, r"option ranks got 14; it takes a whole number in 2\.\.13"),
+        ({"ranks": 14}, r"option ranks got 14; it takes a whole number in 1\.\.13"),
         ({"ranks": 4.0}, "option ranks got 4.0"),
         ({"players": True}, "option players got True"),
         ({"recall": "yes"}, "option recall got 'yes'; it takes True or False"),

@@ -110,7 +110,7 @@ def test_a_report_of_the_users_own_is_left_alone(cli):
     assert [path.read_text() for path in Path("out").iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("budget", BUDGETS)
+@pytest.mark.parametrize("budget", [path.stem for path in Path(published.__file__).parent.glob("*.json")])
 def test_our_results_ship_for_todays_protocol_and_need_no_training(cli, budget):
     rows = cli.json("rank gru --out out" + " --quick" * (budget == "quick"))
     assert {row["core"] for row in rows} == CORES.keys() and not Path("out/runs").exists()

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from card_experiments.studies.popgym import learning, references
-from card_experiments.studies.popgym.inputs import POPGymTables, SmallTables, make_popgym
+from card_experiments.studies import repeat_previous
+from card_experiments.studies.popgym import core, learning, references
+from card_experiments.studies.popgym.inputs import LastFlip, POPGymTables, SmallTables, make_popgym
 
 
 @pytest.mark.parametrize("level", ["Easy", "Hard"])
@@ -50,3 +51,28 @@ def test_a_stage_goes_on_from_the_one_before():
     before, after = (learning.trained(plan[:length], 0) for length in (1, 2))
     assert 0 < (after.network.gates.weight - before.network.gates.weight).abs().max() < 0.01
     assert (learning.returns_of(after, "Medium", range(2)) < 0.6).all()
+
+
+def test_a_core_gets_only_its_last_action_the_face_there_and_the_rewards_sign():
+    tables, plain, rng = (
+        LastFlip(POPGymTables("Hard", 1), "Hard"),
+        make_popgym("Hard"),
+        np.random.default_rng(0),
+    )
+    tables.seed(5)
+    plain.reset(seed=5)
+    assert tables.reset().tolist() == [[0, 0, 0]] and tables.env_method("action_masks").all()
+    for action in rng.integers(52, size=100):
+        raw, reward, *_ = plain.step(action)
+        assert tables.step(np.array([action]))[0].tolist() == [
+            [1 + action, 1 + raw[action], np.sign(reward) % 3]
+        ]
+
+
+def test_a_core_is_scored_on_the_level_after_its_small_boards():
+    assert -1 <= core.train_and_score("Easy", 0, stage_steps=1, deals=range(3)) < 0.4
+
+
+@pytest.mark.parametrize(("name", "low", "high"), [("transformer", 0.9, 1.01), ("none", -0.6, -0.4)])
+def test_only_a_core_with_memory_repeats_the_previous_suit(name, low, high):
+    assert low < repeat_previous.train_and_score(name, 0, 150_000 if low > 0 else 10_000)["return"] < high

@@ -1,10 +1,13 @@
 """The parts of the docs that are made from the code and the results. `make docs` rewrites them."""
 
+import dataclasses
 import json
 import re
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from card_agents.hyperparameters import LEARNERS
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import resolve_id
 from card_experiments.benchmark.config import config_path, read_cells
@@ -12,6 +15,12 @@ from card_experiments.benchmark.rows import by_task, rows_of
 from card_experiments.benchmark.store import Store
 from card_experiments.listing import summary_of
 from card_experiments.printing import markdown_table as table
+from card_experiments.ranking.plan import make_plan
+from card_experiments.ranking.protocol import BUDGETS, LADDERS
+from card_experiments.ranking.published import PublishedStore
+from card_experiments.ranking.report import gap_table, main_table
+from card_experiments.ranking.summary import summarise
+from card_experiments.studies.popgym.__main__ import with_interval
 
 ROOT = Path(__file__).parents[2]
 BENCHMARK = ROOT / "results" / "benchmark"
@@ -26,10 +35,13 @@ def ids():
 
 def reference(name):
     first = summary_of(resolve_id(name))
-    id_rows, players = [], {}
+    id_rows, players, every_field = [], {}, {}
     for entry in CATALOGUE:
         env = summary_of(entry.id)
         if env["game"] == first["game"]:
+            every_field |= {
+                (f["name"], f["doc"]): f for f in env["fields"] if (f["name"], f["doc"]) not in every_field
+            }
             options = ", ".join(f"`{key}={value!r}`" for key, value in entry.options.items())
             sizes = [f"{env[key]:,}" for key in ("actions", "tokens", "features", "episodes")]
             id_rows.append([f"`{entry.id}`", options, *sizes])
@@ -38,7 +50,7 @@ def reference(name):
     options = [[f"`{o['name']}`", f"`{o['default']!r}`", o["takes"], o["doc"]] for o in first["options"]]
     fields = [
         [f"`{f['name']}`", f["axis"] or "", f["kind"], f"{f['low']}..{f['high']}", f["doc"]]
-        for f in first["fields"]
+        for f in every_field.values()
     ]
     return "\n".join(
         [
@@ -95,23 +107,125 @@ def scaling():
 
 def study(name, place="0"):
     """One of the tables that a study prints."""
-    module = "popgym.__main__" if name == "popgym" else name
-    header, *lines = import_module(f"card_experiments.studies.{module}").tables(results(name))[int(place)]
+    header, *lines = import_module(f"card_experiments.studies.{name}").tables(results(name))[int(place)]
     return table(header, lines)
 
 
 def benchmark():
     """The mean score of each id's main agents."""
     columns, lines = ("ppo", "dqn", "gru", "slot", "deck", "mlp, chosen fields"), []
-    for label, rows in by_task(rows_of(read_cells(config_path("full")), Store(BENCHMARK))).items():
+    for label, rows in by_task(_benchmark_rows()).items():
         if label.endswith("-v0"):
             scores = {row.label: f"{round(row.mean('score'), 2) + 0.0:.2f}" for row in rows}
             lines.append([label, f"{rows[0].task.steps:,}", *(scores.get(name, "") for name in columns)])
     return table(["id", "steps", *(f"`{name}`" for name in columns)], lines)
 
 
+def settings():
+    """Each setting once, with the learners that take it."""
+    found = {}
+    for learner, declared in LEARNERS.items():
+        for each in dataclasses.fields(declared):
+            found.setdefault(each.name, (each.metadata["doc"], {}))[1].setdefault(each.default, []).append(
+                learner
+            )
+    lines = [
+        [
+            f"`{name}`",
+            doc,
+            "; ".join(f"{', '.join(who)}: {json.dumps(value)}" for value, who in defaults.items()),
+        ]
+        for name, (doc, defaults) in found.items()
+    ]
+    return table(["key", "meaning", "who takes it, and its general default"], lines)
+
+
+def ladders():
+    lines = [
+        [
+            f"`{name}`",
+            f"`{each.env.removeprefix('CardEnvs/')}`",
+            each.unit,
+            ", ".join(rung.label for rung in each.rungs),
+        ]
+        for name, each in LADDERS.items()
+    ]
+    return table(["ladder", "id", "counts", "rungs"], lines)
+
+
+def budgets():
+    lines = [[f"`{name}`", f"{each.steps:,}", each.seeds, each.episodes] for name, each in BUDGETS.items()]
+    return table(["budget", "steps a run", "seeds", "deals a rung"], lines)
+
+
+@cache
+def _ranking(budget):
+    plan = make_plan([], list(LADDERS.values()), BUDGETS[budget])
+    return summarise(plan, PublishedStore(ROOT / "no such folder", plan.budget, []), with_costs=False)
+
+
+def ranking(budget):
+    header, *lines = main_table(_ranking(budget), "`{}`".format, with_costs=False)
+    return table(header, lines)
+
+
+def gap(budget):
+    header, *lines = gap_table(_ranking(budget))
+    return table(header, lines)
+
+
+def frozen():
+    """Each structured agent beside itself with its memory frozen."""
+    lines = []
+    for label, rows in by_task(_benchmark_rows()).items():
+        by_label = {row.label: row for row in rows}
+        for name in (name for name in by_label if f"{name}, memory frozen" in by_label):
+            pair = (by_label[name], by_label[f"{name}, memory frozen"])
+            each_seed = (
+                ", ".join(f"{r['evaluation']['score']['mean']:.2f}" for r in row.results) for row in pair
+            )
+            lines.append([label, f"`{name}`", f"{rows[0].task.steps:,}", *each_seed])
+    return table(["id", "agent", "steps", "each seed's score", "with its memory frozen"], lines)
+
+
+@cache
+def _benchmark_rows():
+    return rows_of(read_cells(config_path("full")), Store(BENCHMARK))
+
+
+def cores():
+    lines = [
+        [
+            row.task.label,
+            f"`{row.label}`",
+            f"{row.task.steps:,}",
+            ", ".join(f"{round(r['evaluation']['score']['mean'], 3) + 0.0:.3f}" for r in row.results),
+        ]
+        for row in rows_of(read_cells(config_path("cores")), Store(BENCHMARK.with_name("cores")))
+    ]
+    return table(["id", "core", "steps", "each seed's score"], lines)
+
+
+def popgym():
+    slot, core = results("popgym"), results("popgym.core")
+    lines = [
+        [
+            level,
+            f"{known['memoryless']:.3f}",
+            *(
+                f"{with_interval(each['returns'])[1]}; {each['steps']:,} steps"
+                for each in (core["levels"][level], known)
+            ),
+            f"{known['flawless']:.3f}",
+        ]
+        for level, known in slot["levels"].items()
+    ]
+    return table(["level", "no memory", f"`{core['core']}` core", "`slot`", "flawless"], lines)
+
+
 def refreshed(text):
-    makers = {each.__name__: each for each in (ids, reference, source, speed, scaling, study, benchmark)}
+    makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, cores, popgym)
+    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, gap)}
 
     def fill(match):
         maker, *arguments = match[2].split()

@@ -4,9 +4,10 @@ import numpy as np
 
 from card_envs.engine.batch import Batch
 from card_envs.engine.cards import RANK_NAMES
-from card_envs.games.menagerie.options import PLAY
+from card_envs.games.menagerie.options import NAMES, PLAY
 from card_envs.registry import describe
 
+ACTIONS = (*NAMES, "pass", "wait")
 # Seats 0 and 1 take equally long to say, and so do seats 2 and 3.
 DEFAULT_NAMES = ("lion", "bear", "tiger", "camel", "giraffe", "elephant")
 

@@ -102,13 +102,15 @@ class ConcentrationOptions(Options):
     def _event_fields(self) -> list[Field]:
         outcome = "0 nothing, 1 made a pair, 2 first card of a turn, 3 missed, 4 studied, 5 a decoy."
         return [
-            category("slot", 1 + self.slots, "0, or 1 + the slot just turned."),
-            category("face", 1 + self.classes, "0, or 1 + the class of the card just turned."),
+            category("slot", 1 + self.slots, "In the event view: 0, or 1 + the slot just turned."),
+            category("face", 1 + self.classes, "In the event view: 0, or 1 + the class of that card."),
             category("outcome", 1 + DECOY, outcome),
         ]
 
     def _recall_field(self) -> Field:
-        doc = "0 never shown or gone, 1 shown before, 2 shown before and matches the card that is up."
+        doc = (
+            "With events and recall: 0 never shown or gone, 1 shown, 2 shown and matches the card that is up."
+        )
         return category("seen", 3, doc, ("slot", self.slots))
 
     def action_names(self, seat: int) -> list[str]:

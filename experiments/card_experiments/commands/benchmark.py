@@ -15,7 +15,11 @@ SOME_FAILED = 1
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "config", nargs="?", default="quick", metavar="CONFIG", help="quick (default), full, or a TOML file"
+        "config",
+        nargs="?",
+        default="quick",
+        metavar="CONFIG",
+        help="quick (default), full, cores or a TOML file",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/benchmark-CONFIG")
     common.add_device_argument(parser)

@@ -82,6 +82,10 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(f"{budget.steps:,} steps a run, {budget.seeds} seeds, 95% bootstrap intervals")
         print(aligned(report.main_table(summary)))
+    if absent := [
+        core for core in CORES if core not in (*plan.named, *(row["core"] for row in summary.cores))
+    ]:
+        common.tell(f"No results at this budget ship for {', '.join(absent)}: name them to train them here")
     if summary.incomplete:
         common.tell(f"Not ranked, because some runs are missing: {', '.join(summary.incomplete)}")
     common.tell(f"The report is {folder / report.REPORT}, and its picture {folder / 'ranking.png'}")

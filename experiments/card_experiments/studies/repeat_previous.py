@@ -11,7 +11,7 @@ from card_experiments.evaluation import package_versions
 from card_experiments.studies.running import HELD_OUT_SEED, run_study
 
 FORMAT = 1
-SEEDS, MOST_STEPS, EPISODES = (0, 1, 2), 3_000_000, 100
+SEEDS, MOST_STEPS, EPISODES = (0, 1, 2), 1_500_000, 100
 _TABLES, _EPISODE_STEPS, _ROUND_STEPS = 64, 51, 50_000
 _GOOD_ENOUGH = 0.93  # Training stops at this mean return on tuning deals.
 

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+
+KERNEL = """\
+import sys
+from pathlib import Path
+
+from card_envs.engine.loading import cached_kernel
+from elsewhere import helpers
+
+if sys.argv[1:]:  # An edit after the import, and before the first use.
+    Path(helpers.__file__).write_text(Path(helpers.__file__).read_text().replace(*sys.argv[1:]))
+
+
+def answer():
+    return helpers.scaled(10)
+
+
+print(cached_kernel(answer, "the answer")())
+"""
+HELPERS = """\
+from card_envs.engine.jit import compiled
+
+FACTOR = 2
+
+
+@compiled
+def scaled(value):
+    return FACTOR * value + 1
+"""
+
+
+def test_a_cached_kernel_is_always_that_of_the_code_which_was_imported(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/helpers.py").write_text(HELPERS)
+    (tmp_path / "kernel.py").write_text(KERNEL)
+
+    def run(*edit):
+        quiet = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+        done = subprocess.run(
+            [sys.executable, "kernel.py", *edit],
+            cwd=tmp_path,
+            env=quiet,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return int(done.stdout), "compiling" in done.stderr
+
+    assert run("FACTOR = 2", "FACTOR = 3") == (21, True)
+    assert run("+ 1", "- 1") == (31, True)
+    assert run("FACTOR = 3", "# A comment.\nFACTOR = 3") == (29, True)
+    assert run() == (29, False)
