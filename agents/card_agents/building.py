@@ -13,7 +13,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
-from card_agents.devices import ACT_ON_CPU, usable_device
+from card_agents.devices import usable_device
 from card_agents.episodic.ladder import Ladder
 from card_agents.episodic.ppo import EpisodePPO
 from card_agents.networks.core import CoreNetwork
@@ -70,7 +70,6 @@ class Blueprint:
             **arguments,
             ladder=ladder,
             n_minibatches=settings["n_minibatches"],
-            act_on_cpu=device.startswith(ACT_ON_CPU),
         )
 
     def policy(self, fields: Fields, action_space: spaces.Discrete) -> Policy:

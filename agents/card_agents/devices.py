@@ -6,7 +6,6 @@ import torch
 
 from card_envs.errors import InputError
 
-ACT_ON_CPU = "cpu+"  # As in `cpu+cuda`: play on the CPU, and use the other device for updates alone.
 _TAKES = "it takes cpu, cuda, cuda:N, mps, xpu or auto"
 
 
@@ -14,8 +13,7 @@ def device_name(name: Any) -> str:
     """The name as a config keeps it. The device need not be on this machine."""
     text = str(name).strip().lower()
     try:
-        learner = text.removeprefix(ACT_ON_CPU)
-        is_known = learner == "auto" or torch.device(learner).type in ("cpu", "cuda", "mps", "xpu")
+        is_known = text == "auto" or torch.device(text).type in ("cpu", "cuda", "mps", "xpu")
     except RuntimeError:
         is_known = False
     if not is_known:
@@ -25,7 +23,7 @@ def device_name(name: Any) -> str:
 
 def usable_device(name: Any) -> torch.device:
     """The device itself. Where Stable-Baselines3 would fall back to the CPU without a word, this refuses."""
-    text = device_name(name).removeprefix(ACT_ON_CPU)
+    text = device_name(name)
     found = None if text == "cpu" else torch.accelerator.current_accelerator(check_available=True)
     if text == "auto":
         return found or torch.device("cpu")

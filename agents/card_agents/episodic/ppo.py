@@ -1,6 +1,5 @@
 """The learner: `RecurrentMaskablePPO`'s objective, on whole episodes from a ladder."""
 
-import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,16 +28,14 @@ class EpisodePPO(RecurrentMaskablePPO):
         env: Any,
         ladder: Ladder | None = None,
         n_minibatches: int = 4,
-        act_on_cpu: bool = False,
         **ppo: Any,
     ) -> None:
         ppo["n_steps"] = 1  # The buffer of fixed length goes unused.
         super().__init__(policy, env, **ppo)
         self.ladder, self.n_minibatches = ladder, n_minibatches
-        self._actor = copy.deepcopy(self.policy).cpu().eval() if act_on_cpu else None
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "ladder", "_rollout", "_advantages", "_actor"]
+        return [*super()._excluded_save_params(), "ladder", "_rollout", "_advantages"]
 
     def collect_rollouts(
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: RolloutBuffer, n_rollout_steps: int
@@ -46,9 +43,7 @@ class EpisodePPO(RecurrentMaskablePPO):
         assert self.ladder is not None
         self.policy.set_training_mode(False)
         callback.on_rollout_start()
-        if self._actor is not None:
-            self._actor.load_state_dict(self.policy.state_dict())
-        self._rollout = rollout = self.ladder.play(self._actor or self.policy)
+        self._rollout = rollout = self.ladder.play(self.policy)
         self.num_timesteps += int(rollout.lengths.sum())
         columns = {name: values.tolist() for name, values in rollout.metrics.items()}
         infos = [
