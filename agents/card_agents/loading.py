@@ -86,7 +86,9 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any
     network, core, trained_encoding = config["network"], config["core"], config["settings"].get("encoding")
     if trained_encoding not in ENCODINGS:
         raise InputError(f"{folder / CONFIG} is damaged: its encoding cannot be {trained_encoding!r}")
-    own_game = {"env": config["env"], "game": config["options"].get("game")} if config["ladder"] else {}
+    own_game = (
+        {"env": config["env"], "options": without_opponents(config["options"])} if config["ladder"] else {}
+    )
     allow_imports({"network": network, "core": core, **own_game}, folder / CONFIG, is_run=True)
     reads_both = network in NETWORKS or core is not None  # These have the same weights for both encodings.
     encoding = options.get("encoding", trained_encoding) if reads_both else trained_encoding

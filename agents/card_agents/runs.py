@@ -38,6 +38,10 @@ _ENTRIES: dict[str, Any] = {
 }
 
 
+def is_run_folder(folder: Path) -> bool:
+    return (folder / CONFIG).exists() and any((folder / name).exists() for name in (WEIGHTS, CHECKPOINT))
+
+
 def read_config_text(path: Path) -> str:
     """A small text file, however an editor has saved it."""
     with path.open("rb") as file:

@@ -45,8 +45,8 @@ def allow_unpickling(path: Path) -> None:
 def allow_imports(config: Any, path: Path, is_run: bool) -> None:
     """Name each module that the file at `path` asks for, or refuse it. A run's folder can supply none."""
     for reference in dict.fromkeys(_references(config)):
-        module = reference.strip().rpartition(":")[0]
-        if module == "card_envs" or (module.startswith(_OUR_CODE) and _is_our_class(reference)):
+        module = reference.strip().partition(":")[0]
+        if _is_ours(reference):
             continue
         if not _trusted.get():
             raise InputError(f"{path} would import {module!r}, and files are not trusted")
@@ -59,21 +59,26 @@ def allow_imports(config: Any, path: Path, is_run: bool) -> None:
         print(f"card-envs: {path} imports the module {module!r}", file=sys.stderr)
 
 
-def _is_our_class(reference: str) -> bool:
-    """Dots after the colon could reach anything that our module imports."""
+def _is_ours(reference: str) -> bool:
+    """An id, a game, a network or a core. Dots after the colon could reach whatever our module imports."""
     module, _, name = reference.strip().partition(":")
-    return name.isidentifier() and name[0].isupper() and "._" not in module
+    if module == "card_envs":
+        return "/" in name and ":" not in name
+    return module.startswith(_OUR_CODE) and "._" not in module and name.isidentifier() and name[0].isupper()
 
 
-def _references(value: Any, names_code: bool = False) -> Iterator[str]:
+def _references(value: Any, key: str = "", depth: int = 0) -> Iterator[str]:
     if isinstance(value, Mapping):
-        for key, inner in value.items():
-            yield from _references(inner, str(key).strip().lower() in _KEYS_THAT_NAME_CODE)
+        for inner_key, inner in value.items():
+            yield from _references(inner, str(inner_key).strip().lower(), depth + 1)
     elif isinstance(value, list):
         for inner in value:
-            yield from _references(inner, names_code)
-    elif names_code and isinstance(value, str) and ":" in value and not Path(value).drive:
-        yield value
+            yield from _references(inner, key, depth)
+    elif isinstance(value, str) and key in _KEYS_THAT_NAME_CODE:
+        # The option `game` needs no colon. At the top of a run's config, `game` is only a name.
+        is_game = key == "game" and depth > 1
+        if is_game or (":" in value and not Path(value).drive):
+            yield value
 
 
 def _files_imported_by(module: str) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from card_envs.engine.fields import TOKEN
 from card_envs.engine.loading import kernels_for
 from card_envs.engine.options import whole
 from card_envs.engine.policies import InputWatch, State
-from card_envs.engine.records import Array
+from card_envs.engine.records import Array, mind_record
 from card_envs.engine.seeds import SEED_LIMIT
 from card_envs.engine.variant import Variant
 from card_envs.errors import InputError
@@ -26,6 +26,7 @@ class ScriptedPolicy:
         self.identity, self._tokens, self._watch = name, variant.fields("tokens"), InputWatch()
         self.observation_space, self.action_space = self._tokens.space(), variant.action_space(self._seat)
         self._setup, self._knowledge = variant.setup(scripts), variant.knowledge(scripts)
+        self._remembers = name != "random" and self._setup.dtype["blank_mind"] != mind_record()
         self._kernels = kernels_for(variant.game, True)
         self._random = np.random.default_rng()
         self._table_seeds: Sequence[int] | None = None
@@ -62,7 +63,7 @@ class ScriptedPolicy:
                 f"state must be what predict returned for the same {count} tables: one uint8 array of shape "
                 f"{(1, count, mind.itemsize)} in a tuple; got {memory.dtype} of shape {memory.shape}"
             )
-        if self.identity != "random":
+        if self._remembers:
             self._watch.check_state(state, episode_start)
         starts = np.full(count, state is None)
         if episode_start is not None:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
-from card_agents.runs import CONFIG
+from card_agents.runs import is_run_folder
 from card_agents.trust import trusting
 from card_envs.errors import InputError, MissingExtraError
 from card_experiments import commands
@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     # `module:object` should find a file in the current folder, as it does under `python -m`.
     # But a run's folder may be a stranger's, and nothing is imported from there.
-    if os.getcwd() not in sys.path and not (Path(CONFIG).exists() and any(Path().glob("*.safetensors"))):
+    if os.getcwd() not in sys.path and not is_run_folder(Path()):
         sys.path.append(os.getcwd())
     # Our networks are too small to gain from torch's threads, which crawl when another process takes a core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")

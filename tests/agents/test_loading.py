@@ -133,3 +133,14 @@ def test_what_is_neither_a_player_nor_a_folder_is_named():
         load("exprt", ENV)
     with pytest.raises(InputError, match="is a file"):
         load(FIXTURES / "finished-v1" / "config.json", ENV)
+
+
+def test_runs_of_format_2_open_and_go_on(tmp_path):
+    options = {"ranks": 3}
+    for size in (2, 3):
+        assert load(FIXTURES / "finished-v2", "ConcentrationStudy", ranks=size).action_space.n == 4 * size + 1
+    shutil.copytree(FIXTURES / "unfinished-v2", tmp_path / "run")
+    assert (
+        train("ConcentrationStudy", options, out=tmp_path / "run", resume=True).network.core.project.heads
+        == 2
+    )

@@ -132,8 +132,9 @@ def test_a_full_disk_loses_no_finished_cell(cli, monkeypatch):
         (lambda text: json.dumps(json.loads(text) | {"format_version": 3}), "upgrade"),
     ],
 )
-def test_a_cell_of_format_1_is_read_and_a_damaged_one_named(cli, damage, message):
-    shutil.copytree(TESTS / "fixtures" / "benchmark-v1", "out")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_cell_of_every_format_is_read_and_a_damaged_one_named(cli, damage, message, version):
+    shutil.copytree(TESTS / "fixtures" / f"benchmark-v{version}", "out")
     (cell,) = cli.json("benchmark out/config.toml --out out --report-only")["cells"]
     assert (cell["agent"], cell["status"]) == ("greedy", "done") and 0.9 < cell["score"] < 1
     (path,) = Path("out/cells").iterdir()

@@ -81,6 +81,7 @@ def colleagues_run(cli):
         {"agent": "core", "network": None, "core": "theirs:Tiny"},
         {"env": "theirs:CardEnvs/Lottery-v0"},
         {"options": {"game": "theirs:GAME"}},
+        {"options": {"game": "theirs.GAME"}},
         {"options": {"Opponents": ["random", "theirs:Tiny"]}},
         {"curriculum": [{"share": 0.5, "options": {"opponents": "theirs:Tiny"}}]},
         {"options": {"opponents": "card_agents.networks.mlp:nn.torch.load"}},

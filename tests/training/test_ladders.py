@@ -142,3 +142,15 @@ def test_the_default_ladder_leads_to_the_game_that_was_asked_for():
 def test_a_mistake_is_named_before_any_training(table, message):
     with pytest.raises(InputError, match=message):
         make_config(EVENTS, table)
+
+
+def test_a_curriculum_of_boards_replaces_the_default_ladder_and_ends_on_the_game_itself(tmp_path):
+    train(
+        EVENTS,
+        {"ranks": 3},
+        10,
+        out=tmp_path,
+        config={"curriculum": [{"share": 0.5, "options": {"ranks": 2}}]},
+    )
+    with (tmp_path / "metrics.csv").open() as file:
+        assert [(row["stage"], "rung" in row) for row in csv.DictReader(file)] == [("1", False), ("2", False)]

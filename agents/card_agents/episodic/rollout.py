@@ -27,9 +27,7 @@ class Rollout:
     log_probs: Array
     values: Array
     rewards: Array  # All that came from this decision until the next.
-    final_values: (
-        Array  # [tables], as are the rest. What an episode cut short by a time limit was still worth.
-    )
+    final_values: Array  # [tables], as are the rest. What an episode that was cut short was still worth.
     lengths: Array
     returns: Array
     metrics: dict[str, Array]

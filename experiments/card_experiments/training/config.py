@@ -10,7 +10,7 @@ from typing import Any
 
 from card_agents.catalogue import AGENTS, CORE, CORES, CUSTOM, NETWORKS, core_class, network_defaults
 from card_agents.loading import spaces_of, without_opponents
-from card_agents.runs import ADDED_ENTRIES, ADDED_SETTINGS, CONFIG, check_version, read_config_text
+from card_agents.runs import ADDED_ENTRIES, ADDED_SETTINGS, check_version, is_run_folder, read_config_text
 from card_agents.settings import converted, limits_for, normal_key, normal_keys, overlay, refuse_unknown
 from card_agents.trust import allow_imports
 from card_envs.errors import InputError, require
@@ -127,7 +127,7 @@ def read_config_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} has no settings in it; leave the file out to use the defaults")
     if "format_version" in table:
         check_version(table, path)
-    allow_imports(table, path, is_run=path.name == CONFIG)
+    allow_imports(table, path, is_run=is_run_folder(path.parent))
     return table
 
 
@@ -262,7 +262,8 @@ def _rungs(rungs: Any) -> list[dict[str, Any]]:
 
 def _fitted_ladder(config: RunConfig) -> list[dict[str, Any]]:
     """The default ladder, with no number above that of the game that was asked for, and no rung twice."""
-    if config.self_play or not config.settings.get("whole_episodes"):
+    has_own_boards = any(stage["options"] for stage in config.curriculum)
+    if config.self_play or has_own_boards or not config.settings.get("whole_episodes"):
         return []
     final = describe(config.env, **without_opponents(config.options)).options
     rungs, games = [], [final]
@@ -301,10 +302,12 @@ def _refuse_unused(config: RunConfig, tables: list[dict[str, Any]]) -> None:
     kinds = {(config.settings | stage["settings"]).get("whole_episodes") for stage in config.curriculum}
     kinds.add(config.settings.get("whole_episodes"))
     unused = ("n_steps", "batch_size") if kinds == {True} else ("n_minibatches",) if kinds == {False} else ()
-    for table in (table for table in tables if "versions" not in table):
-        for name in unused:
-            given = name in table or name in normal_keys(table.get("settings", {}), "settings")
-            if given and config.settings[name] != AGENTS[config.agent].settings[name]:
+    for table in tables:
+        listed = normal_keys(table.get("settings", {}), "settings").keys()
+        for name in () if listed >= config.settings.keys() else unused:
+            if (name in table or name in listed) and config.settings[name] != AGENTS[config.agent].settings[
+                name
+            ]:
                 kind = "true; use n_minibatches, or turn that off" if kinds == {True} else "false"
                 raise InputError(f"{name} has no effect while whole_episodes is {kind}")
 

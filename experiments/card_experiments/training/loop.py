@@ -53,7 +53,11 @@ def _check_size(config: RunConfig, stage: Stage) -> None:
 def _leaving_room(config: RunConfig, stage: Stage, done: int) -> Stage:
     """The stage, cut short if its last rollout would leave no step of a short run for the game itself."""
     settings = stage.settings
-    if stage.number > len(config.curriculum) or settings.get("whole_episodes"):
+    if stage.number > len(config.curriculum):
+        # A rollout of whole episodes has no length to plan with, so there the game itself gets one more.
+        is_owed = settings.get("whole_episodes") and any(earlier["options"] for earlier in config.curriculum)
+        return replace(stage, end=max(stage.end, done + 1)) if is_owed else stage
+    if settings.get("whole_episodes"):
         return stage
     rollout = settings["num_envs"] * settings.get("n_steps", settings.get("train_freq"))
     return replace(stage, end=min(stage.end, done + (config.steps - 1 - done) // rollout * rollout))
