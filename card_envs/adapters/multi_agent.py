@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -14,6 +15,8 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from card_envs.adapters.shared import BatchAdapter
 from card_envs.adapters.single import THE_TABLE, write_action
 from card_envs.engine.batch import Snapshot
+from card_envs.engine.encoding import Encoder
+from card_envs.engine.fields import TOKEN
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
@@ -58,6 +61,15 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
             agent: Dict(observation=self.fields.space(), action_mask=Box(0, 1, (int(actions.n),), np.int8))
             for agent, actions in self._action_spaces.items()
         }
+
+        with suppress(InputError):  # A game need not tell its true state.
+            true_fields = self.variant.true_fields(encoding)
+            self.state_space, self._encode_state = true_fields.space(), Encoder(true_fields)
+
+    def state(self) -> Array:
+        """`true_state`, flat and in the observations' encoding, for a centralised critic."""
+        tokens = np.concatenate([part.ravel() for part in self.true_state().values()])
+        return self._encode_state(tokens.astype(TOKEN)[np.newaxis])[0]
 
     def observation_space(self, agent: str) -> Dict:
         return self._observation_spaces[agent]
@@ -144,6 +156,8 @@ class CardAECEnv(parallel_to_aec_wrapper):
             table.batch,
             table.decode,
         )
+
+        self.true_state, self.redeal, self.action_values = table.true_state, table.redeal, table.action_values
 
     @property
     def unwrapped(self) -> Self:

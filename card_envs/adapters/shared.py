@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from card_envs.engine.batch import Batch, Snapshot
 from card_envs.engine.encoding import Encoder
-from card_envs.engine.options import FLAG
+from card_envs.engine.options import FLAG, whole
 from card_envs.engine.records import Array
 from card_envs.engine.variant import Variant
 from card_envs.rendering import Renderer
@@ -44,6 +44,31 @@ class BatchAdapter:
 
     def set_state(self, state: Snapshot) -> None:
         self.batch.set_state(state)
+
+    def true_state(self) -> dict[str, Array]:
+        """Named integer arrays of all that is on the table, hidden or not. No agent may see it."""
+        return {name: self._own(values) for name, values in self.batch.true_state().items()}
+
+    def redeal(self, seed: Any = None) -> None:
+        """Redraw all that the learner has never seen, among the deals that fit what it has.
+
+        All that is still to be drawn is reseeded, table i with `seed + i`. The observation and mask stay.
+        """
+        self.batch.redeal(seed)
+
+    def action_values(self, seat: int | None = None) -> Array:
+        """What each action is worth to a flawless memory under best play after it; NaN where illegal.
+
+        In the units of `optimum`, from now to the end, with higher better. By default for the learner's seat.
+        """
+        whole(0, len(self.variant.options.seat_names()) - 1).or_none().check("seat", seat)
+        return self._own(
+            self.batch.action_values(self.variant.options.learner_seat if seat is None else seat)
+        )
+
+    def _own(self, by_table: Array) -> Array:
+        """Without the axis of tables, unless this adapter has one."""
+        return by_table[0, ...]
 
     def _frames(self) -> list[Any]:
         """The learner's view of every table. A window shows the first alone."""

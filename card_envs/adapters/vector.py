@@ -27,6 +27,9 @@ class ManyTables(BatchAdapter):
             )
         self.batch.actions[0] = given
 
+    def _own(self, by_table: Array) -> Array:
+        return by_table
+
     def _masks(self) -> Array:
         return self.batch.masks[0, :, : self._action_count].copy()
 

@@ -30,7 +30,8 @@ _NO_TABLES = new_claims(0, 1)
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A batch at one moment. It fits any batch with the same game, options, seating and size."""
+    """A batch at one moment. It fits any batch with the same game, options and seating, and the same
+    size unless it is of one table, which then fills them all."""
 
     fit: tuple[Any, ...]
     arrays: tuple[bytes, ...]
@@ -262,6 +263,20 @@ class Batch:
         self.tokens = np.empty_like(self.tokens)
         self._begin(self._free_deal, np.zeros(self.size, bool), np.ones(self.size, bool))
 
+    def true_state(self) -> dict[str, Array]:
+        self.require_dealt()
+        state = self.variant.game.truth("true_state")(self.tables, self.variant.options)
+        return {name: np.array(state[name], np.int64) for name in self.variant.true_fields("tokens")}
+
+    def redeal(self, seed: Any) -> None:
+        self.require_dealt()
+        seeds = [random_seed() if each is None else each for each in table_seeds(seed, self.size)]
+        self._kernels.redeal(self.tables, self._minds, self._setup, np.array(seeds, np.uint64))
+
+    def action_values(self, seat: int) -> Array:
+        self.require_dealt()
+        return self.variant.game.truth("action_values")(self.tables, self.variant.options, self._setup, seat)
+
     def _fit(self) -> tuple[Any, ...]:
         setup = self._setup[0]
         seating = (
@@ -286,10 +301,13 @@ class Batch:
             raise InputError(f"set_state takes what get_state returned; got {type(snapshot).__name__}")
         aspects = ("game", "number of tables", "set of options", "set of opponents", "release of card-envs")
         for aspect, theirs, ours in zip(aspects, snapshot.fit, self._fit(), strict=True):
-            if theirs != ours:
+            if theirs != ours and not (aspect == "number of tables" and theirs == 1):
                 raise InputError(f"this snapshot was taken with another {aspect}")
-        _restore(self._state(), snapshot.arrays)
+        copies = self.size // snapshot.fit[1]
+        tables, minds, actions = snapshot.arrays
+        actions = np.frombuffer(actions, self.actions.dtype).repeat(copies).tobytes()  # These lie by lane.
+        _restore(self._state(), (tables * copies, minds * copies, actions))
         for opponent, state in zip(self._opponents, snapshot.opponents, strict=True):
-            opponent.caller.state = copy.deepcopy(state)
+            opponent.caller.state = state and tuple(part.repeat(copies, axis=1) for part in state)
         self._dealt = True
         self._observe()

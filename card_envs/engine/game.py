@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from card_envs.engine.options import Options
 from card_envs.engine.records import RANDOM
+from card_envs.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class Game:
 
     def module(self, name: str) -> ModuleType:
         return import_module(f"{self.package}.{name}")
+
+    def truth(self, part: str) -> Any:
+        """A function of the optional module `truth`, which sees the whole table."""
+        has_module = find_spec(f"{self.package}.truth") is not None
+        if not (has_module and hasattr(self.module("truth"), part)):
+            raise InputError(f"{self.name} has no {part}")
+        return getattr(self.module("truth"), part)
 
     def roster(self, options: Options, seat: int) -> dict[str, Script]:
         """The scripted players that can take `seat`."""

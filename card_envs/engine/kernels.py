@@ -16,7 +16,9 @@ from card_envs.engine.streams import FIRST_SEAT_STREAM, OWN, derive, random_lega
 
 rules: Any = globals().get("rules")
 players: Any = globals().get("players")
+redeal_table: Any = globals().get("redeal_table")  # Set only when `redeal` is first wanted.
 ONE_LANE = bool(globals().get("ONE_LANE"))
+_REDEALT = 2**62  # The number of an episode that is never dealt.
 
 
 @inlined
@@ -239,6 +241,19 @@ def begin(
             _deal(tables, minds, setups[0], chosen[0], index, reports)
         if to_show[index]:
             _show(tables[index], setups[0], index, tokens, masks, reports)
+
+
+def redeal(tables: Array, minds: Array, setups: Array, seeds: Array) -> None:
+    """Start every random stream afresh, then let the game redraw what is hidden."""
+    for index in range(len(tables)):
+        table = tables[index]
+        # Not the streams that a reset with this seed would give, or the two would deal alike.
+        table.seed = derive(seeds[index], _REDEALT, 0)
+        for stream in range(len(table.streams)):
+            table.streams[stream] = derive(table.seed, _REDEALT, stream)
+        for seat in range(setups[0].seats):
+            minds[index, seat].stream[OWN] = derive(table.seed, _REDEALT, FIRST_SEAT_STREAM + seat)
+        redeal_table(table, setups[0].options)
 
 
 def measure(tables: Array, setups: Array, seat: int, wanted: Array, metrics: Array) -> None:

@@ -70,8 +70,10 @@ class Kernels:
         return template
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("step", "begin", "measure", "act"):
+        if name not in ("step", "begin", "measure", "act", "redeal"):
             raise AttributeError(name)
+        if name == "redeal":
+            self._template.redeal_table = self._game.truth("redeal")
         subject = self._game.name if name == "begin" else None
         kernel = cached_kernel(getattr(self._template, name), subject)
         setattr(self, name, kernel)

@@ -41,6 +41,10 @@ class Variant:
     def fields(self, encoding: str) -> Fields:
         return Fields(self.options.fields(), encoding, self.options.action_axis)
 
+    def true_fields(self, encoding: str) -> Fields:
+        """The fields of `true_state`."""
+        return Fields(self.game.truth("fields")(self.options), encoding)
+
     def action_space(self, seat: int | None = None) -> Discrete:
         return Discrete(len(self.options.action_names(self.options.learner_seat if seat is None else seat)))
 

@@ -4,7 +4,13 @@ import dataclasses
 from typing import Any
 
 from card_envs.catalogue import CATALOGUE
+from card_envs.engine.fields import Field
 from card_envs.registry import describe
+
+
+def _described(field: Field) -> dict[str, Any]:
+    plain = {name: getattr(field, name) for name in ("name", "kind", "shape", "axis", "low", "high", "doc")}
+    return plain | {"shape": list(field.shape)}
 
 
 def summary_of(env_id: str) -> dict[str, Any]:
@@ -29,18 +35,7 @@ def summary_of(env_id: str) -> dict[str, Any]:
             }
             for option in dataclasses.fields(options)
         ],
-        "fields": [
-            {
-                "name": field.name,
-                "kind": field.kind,
-                "shape": list(field.shape),
-                "axis": field.axis,
-                "low": field.low,
-                "high": field.high,
-                "doc": field.doc,
-            }
-            for field in options.fields()
-        ],
+        "fields": list(map(_described, options.fields())),
         "metrics": dict(game.metrics),
         "players": game.listed_players(options, options.learner_seat),
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from card_agents.hyperparameters import LEARNERS
 from card_envs.catalogue import CATALOGUE
-from card_envs.registry import resolve_id
+from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.config import config_path, read_cells
 from card_experiments.benchmark.rows import by_task, rows_of
 from card_experiments.benchmark.store import Store
@@ -61,6 +61,11 @@ def reference(name):
             table(["scripted player", "plays"], players.items()),
         ]
     )
+
+
+def truth(name):
+    fields = describe(name).true_fields("tokens").values()
+    return table(["name", "one for each", "meaning"], [[f"`{f.name}`", f.axis or "", f.doc] for f in fields])
 
 
 def source(path):
@@ -225,7 +230,7 @@ def popgym():
 
 def refreshed(text):
     makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, cores, popgym)
-    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, gap)}
+    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, gap, truth)}
 
     def fill(match):
         maker, *arguments = match[2].split()

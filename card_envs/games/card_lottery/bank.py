@@ -69,4 +69,5 @@ def play_round(table: Record, options: Record, rewards: Array) -> None:
     for seat in range(options.players):
         pay_bank(table, options, seat, options.fine * count(table.new_cards[seat]), rewards)
         face_up[seat] |= table.new_cards[seat]
+        table.shown |= table.new_cards[seat]
         table.new_cards[seat] = 0

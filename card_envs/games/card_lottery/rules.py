@@ -34,6 +34,7 @@ TABLE = table_record(
     ("prizes", PRIZES),
     ("first_seat", np.int64),
     ("dealt", np.int64),
+    ("shown", np.int64),  # The cards that have ever lain face up.
     ("new_cards", np.int64, (MAX_PLAYERS,)),  # Empty between steps.
     ("dealer_deck", np.int8, (DECK_SIZE,)),
     ("banker_deck", np.int8, (DECK_SIZE,)),

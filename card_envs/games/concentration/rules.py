@@ -41,6 +41,7 @@ TABLE = table_record(
     ("status", np.int16, (MAX_SLOTS,)),
     ("face", np.int16, (MAX_SLOTS,)),
     ("can_turn", np.int8, (MAX_SLOTS,)),
+    ("shown", np.int8, (MAX_SLOTS,)),
     ("cards", np.int8, (MAX_SLOTS,)),
     ("study_order", np.uint8, (MAX_SLOTS,)),
 )
@@ -69,6 +70,7 @@ def show_study_step(table: Record, options: Record) -> None:
     if step < options.slots:
         slot = table.study_order[step]
         announce(table, slot, 1 + class_of(table.cards[slot], options), STUDIED)
+        table.shown[slot] = True
         if options.recall:
             table.face[slot] = table.event_face
     elif options.decoys and table.study_left > 0:
@@ -203,7 +205,7 @@ def advance(table: Record, options: Record, actions: Array, rewards: Array) -> N
         table.cards_up = 0
     slot = actions[table.mover]
     table.face[slot] = 1 + class_of(table.cards[slot], options)
-    table.can_turn[slot] = False
+    table.can_turn[slot], table.shown[slot] = False, True
     table.cards_up += 1
     if table.cards_up == 1:
         table.first = slot

@@ -93,54 +93,79 @@ def _totals(position: Record) -> tuple[int, int]:
 
 
 @compiled
+def unseen_second_card(position: Record, values: Array, first: int) -> float:
+    """The value of turning an unseen card when one of class `first` is up, already counted as known."""
+    unseen, _ = _totals(position)
+    stage = position.stages[first]
+    total, last_stage, last_value = 0.0, -1, 0.0
+    for second in range(position.classes):
+        second_stage = position.stages[second]
+        if _UNSEEN[second_stage] == 0:
+            continue
+        if second == first:
+            total += _UNSEEN[stage] * _after_pair(position, values, first, 1)
+            continue
+        if second_stage != last_stage:
+            position.stages[second] -= 1
+            last_stage, last_value = second_stage, _after_miss(position, values)
+            position.stages[second] += 1
+        total += _UNSEEN[second_stage] * last_value
+    return total / unseen if unseen > 0 else -np.inf
+
+
+@compiled
+def known_second_card(position: Record, values: Array, first: int, second: int) -> float:
+    return _after_pair(position, values, first, 0) if second == first else _after_miss(position, values)
+
+
+@compiled
 def best_second_card(position: Record, values: Array, first: int) -> tuple[float, int]:
-    """The value and the move when a new card of class `first` is up, already counted as known."""
-    unseen, known = _totals(position)
+    """The value and the move when a card of class `first` is up, already counted as known."""
+    _, known = _totals(position)
     stage = position.stages[first]
     best, move = -np.inf, TURN_UNSEEN
     if _KNOWN[stage] >= 2:
         best, move = _after_pair(position, values, first, 0), MATCH_KNOWN
-    if unseen > 0:
-        total, last_stage, last_value = 0.0, -1, 0.0
-        for second in range(position.classes):
-            second_stage = position.stages[second]
-            if _UNSEEN[second_stage] == 0:
-                continue
-            if second == first:
-                total += _UNSEEN[stage] * _after_pair(position, values, first, 1)
-                continue
-            if second_stage != last_stage:
-                position.stages[second] -= 1
-                last_stage, last_value = second_stage, _after_miss(position, values)
-                position.stages[second] += 1
-            total += _UNSEEN[second_stage] * last_value
-        if total / unseen > best + _TIE:
-            best, move = total / unseen, TURN_UNSEEN
+    exploring = unseen_second_card(position, values, first)
+    if exploring > best + _TIE:
+        best, move = exploring, TURN_UNSEEN
     if known > _KNOWN[stage] and _after_miss(position, values) > best + _TIE:
         best, move = _after_miss(position, values), TURN_KNOWN
     return best, move
 
 
 @compiled
+def unseen_first_card(position: Record, values: Array) -> float:
+    unseen, _ = _totals(position)
+    total, last_stage, last_value = 0.0, -1, 0.0
+    for first in range(position.classes):
+        stage = position.stages[first]
+        if stage != last_stage and _UNSEEN[stage] > 0:
+            position.stages[first] -= 1
+            last_stage, (last_value, _) = stage, best_second_card(position, values, first)
+            position.stages[first] += 1
+        total += _UNSEEN[stage] * last_value
+    return total / unseen if unseen > 0 else -np.inf
+
+
+@compiled
 def best_first_card(position: Record, values: Array) -> tuple[float, int, int]:
     """The value, the move, and the class of the known pair if the move takes one."""
-    unseen, _ = _totals(position)
     best, move, pair = -np.inf, TURN_UNSEEN, NO_CLASS
-    classes_known, total, last_stage, last_value = 0, 0.0, -1, 0.0
+    classes_known, last_stage = 0, -1
     for first in range(position.classes):
         stage = position.stages[first]
         classes_known += 1 if _KNOWN[stage] > 0 else 0
-        if stage != last_stage:
-            last_stage = stage
-            if _KNOWN[stage] >= 2 and _after_pair(position, values, first, 0) > best + _TIE:
-                best, move, pair = _after_pair(position, values, first, 0), MATCH_KNOWN, first
-            if _UNSEEN[stage] > 0:
-                position.stages[first] -= 1
-                last_value, _ = best_second_card(position, values, first)
-                position.stages[first] += 1
-        total += _UNSEEN[stage] * last_value
-    if unseen > 0 and total / unseen > best + _TIE:
-        best, move, pair = total / unseen, TURN_UNSEEN, NO_CLASS
+        if (
+            stage != last_stage
+            and _KNOWN[stage] >= 2
+            and _after_pair(position, values, first, 0) > best + _TIE
+        ):
+            best, move, pair = _after_pair(position, values, first, 0), MATCH_KNOWN, first
+        last_stage = stage
+    exploring = unseen_first_card(position, values)
+    if exploring > best + _TIE:
+        best, move, pair = exploring, TURN_UNSEEN, NO_CLASS
     # If passing is best it is best for the other player too, and nobody gains anything more.
     if not position.alone and classes_known >= 2 and best < -_TIE:
         return 0.0, PASS, NO_CLASS

@@ -1,0 +1,129 @@
+"""Concentration from above: all that is on the table, another deal that fits, and exact values."""
+
+import numpy as np
+
+from card_envs.engine.cards import RANKS, SUITS
+from card_envs.engine.fields import Field, category, quantity
+from card_envs.engine.jit import compiled
+from card_envs.engine.loading import cached_kernel
+from card_envs.engine.records import Array, Record
+from card_envs.engine.streams import CARDS, LOTS, below, shuffle
+from card_envs.errors import InputError
+from card_envs.games.concentration import rules, solver
+from card_envs.games.concentration.options import MISSED, TAKEN, ConcentrationOptions
+
+
+def fields(options: ConcentrationOptions) -> list[Field]:
+    slots = ("slot", options.slots)
+    return [
+        category("cards", options.classes, "The class of the card in each slot.", slots),
+        category("shown", 2, "1 once anyone has seen it.", slots),
+        category(
+            "status", 1 + MISSED, "0 face down, 1 taken, 2 first card of this turn, 3 just missed.", slots
+        ),
+        quantity("pairs", 0, options.slots // 2, "Pairs taken.", ("seat", options.players)),
+        category("mover", options.players, "The seat that turns the next card."),
+        quantity("turns_left", 0, options.turn_limit, "Turns until the limit ends the game."),
+        quantity("study_left", 0, options.slots + options.delay, "Steps of the study and its delay to go."),
+    ]
+
+
+def true_state(tables: Array, options: ConcentrationOptions) -> dict[str, Array]:
+    matching = np.rec.fromrecords([(options.integers()["match"],)], names="match")[0]
+    classes = np.array([rules.class_of(card, matching) for card in range(RANKS * SUITS)])
+    return {
+        "cards": classes[tables["cards"][:, : options.slots]],
+        "shown": tables["shown"][:, : options.slots],
+        "status": tables["status"][:, : options.slots],
+        "pairs": tables["pairs"][:, : options.players],
+        "mover": tables["mover"],
+        "turns_left": options.turn_limit - tables["turns"],
+        "study_left": tables["study_left"],
+    }
+
+
+@compiled
+def redeal(table: Record, options: Record) -> None:
+    """Shuffle the cards that nobody has seen, and the order in which the study will show them."""
+    hidden = 0
+    for slot in range(options.slots):
+        if table.shown[slot]:
+            continue
+        # Fisher and Yates's shuffle, from the front: swap with a random hidden slot up to this one.
+        hidden += 1
+        skip, other = below(table.streams, CARDS, hidden), -1
+        while skip >= 0:
+            other += 1
+            skip -= 0 if table.shown[other] else 1
+        table.cards[slot], table.cards[other] = table.cards[other], table.cards[slot]
+    if table.study_left > 0:
+        shuffle(table.streams, LOTS, table.study_order[options.slots - hidden : options.slots])
+
+
+@compiled
+def _read_position(table: Record, options: Record, position: Record, counts: Array) -> None:
+    """What a flawless memory knows. While a study lasts, that is what it is about to know: every card."""
+    counts[:] = 0
+    for slot in range(options.slots):
+        if table.status[slot] != TAKEN:
+            is_known = table.shown[slot] != 0 or table.study_left > 0
+            counts[1 if is_known else 0, rules.class_of(table.cards[slot], options)] += 1
+    position.classes, position.alone = options.classes, options.players == 1
+    for each in range(options.classes):
+        position.stages[each] = solver.stage_of(counts[0, each], counts[1, each])
+
+
+@compiled
+def _value_slots(table: Record, options: Record, position: Record, values: Array, worth: Array) -> None:
+    """For the mover. A hidden card's own class is never read."""
+    is_second = table.cards_up == 1
+    first = rules.class_of(table.cards[table.first], options)
+    unseen = (
+        solver.unseen_second_card(position, values, first)
+        if is_second
+        else solver.unseen_first_card(position, values)
+    )
+    for slot in range(options.slots):
+        if not table.can_turn[slot]:
+            continue
+        if not table.shown[slot] and table.study_left == 0:
+            worth[slot] = unseen
+        elif is_second:
+            worth[slot] = solver.known_second_card(
+                position, values, first, rules.class_of(table.cards[slot], options)
+            )
+        else:
+            worth[slot], _ = solver.best_second_card(
+                position, values, rules.class_of(table.cards[slot], options)
+            )
+
+
+def _action_values(
+    tables: Array, setups: Array, seat: int, positions: Array, counts: Array, values: Array, out: Array
+) -> None:
+    options, position = setups[0].options, positions[0]
+    for index in range(len(tables)):
+        table, worth = tables[index], out[index]
+        if rules.finished(table, options, seat):
+            worth[options.slots] = 0.0
+            continue
+        _read_position(table, options, position, counts)
+        _value_slots(table, options, position, values, worth)
+        if seat != table.mover or table.study_left > 0:
+            best = -np.inf
+            for slot in range(options.slots):
+                best = worth[slot] if worth[slot] > best else best
+                worth[slot] = np.nan
+            worth[options.slots] = best if seat == table.mover else -best
+
+
+_action_values_kernel = cached_kernel(_action_values, "Concentration's action values")
+
+
+def action_values(tables: Array, options: ConcentrationOptions, setup: Array, seat: int) -> Array:
+    if options.players > 2:
+        raise InputError(f"the exact solver takes one or two players, not {options.players}")
+    values = solver.solve(options.classes, options.copies, options.players)
+    out, counts = np.full((len(tables), options.slots + 1), np.nan), np.zeros((2, options.classes), np.int64)
+    _action_values_kernel(tables, setup, seat, np.zeros(1, solver.POSITION), counts, values, out)
+    return out

@@ -1,0 +1,39 @@
+"""Lottery from above, for analysis: all that is on the table, and another deal that fits."""
+
+import numpy as np
+
+from card_envs.engine.cards import DECK_SIZE
+from card_envs.engine.fields import Field, category
+from card_envs.engine.jit import compiled
+from card_envs.engine.records import Array, Record
+from card_envs.engine.streams import CARDS, LOTS, below, shuffle
+from card_envs.games.lottery.options import FIRST, SECOND, LotteryOptions
+
+
+def fields(options: LotteryOptions) -> list[Field]:
+    seats = ("seat", options.players)
+    return [
+        *(field for field in options.fields() if field.name in ("chips", "pile", "rounds_left")),
+        category("first_card", DECK_SIZE, "The first card that the seat will get in the next round.", seats),
+        category("second_card", DECK_SIZE, "The second card that it will get.", seats),
+    ]
+
+
+def true_state(tables: Array, options: LotteryOptions) -> dict[str, Array]:
+    players = options.players
+    places = (np.arange(players) - tables["first_seat"][:, np.newaxis]) % players
+    return {
+        "chips": (tables["standing"] - tables["pile"])[:, :players],
+        "pile": tables["pile"][:, :players],
+        "rounds_left": tables["rounds_left"],
+        "first_card": np.take_along_axis(tables["decks"][:, FIRST], places, 1),
+        "second_card": np.take_along_axis(tables["decks"][:, SECOND], places, 1),
+    }
+
+
+@compiled
+def redeal(table: Record, options: Record) -> None:
+    """Every round is dealt from whole decks, and nobody sees where dealing starts."""
+    for dealer in (FIRST, SECOND):
+        shuffle(table.streams, CARDS, table.decks[dealer, : options.deck_size])
+    table.first_seat = below(table.streams, LOTS, options.players)
