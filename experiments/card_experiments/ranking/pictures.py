@@ -107,9 +107,10 @@ class Painter:
                     axes.errorbar(row[cost], own["mean"], arms, **style)
                 axes.set(title=ladder.name, xlabel=label, ylabel=f"span in {ladder.unit}")
                 _span_axis(axes, ladder)
+                most = max(1, *(row[cost] for row in self._summary.cores))
                 if cost == "state_size":
                     axes.set_xscale("symlog", linthresh=10, linscale=0.5)
-                axes.set_xlim(-2 if cost == "state_size" else 0, None)
+                axes.set_xlim((-5, 2 * most) if cost == "state_size" else (0, 1.08 * most))
         self._save(figure, path, with_players=False)
 
     def recall(self, ladder: LadderSpec, path: Path) -> None:

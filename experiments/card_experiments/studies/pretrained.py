@@ -31,7 +31,7 @@ def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
         lines.append(
             [
                 result["env"].removeprefix("CardEnvs/"),
-                config["agent"],
+                config["agent"] if config["core"] is None else f"{config['core']} core",
                 f"{config['steps']:,}",
                 f"{result['episodes']:,}",
                 show_figure(result["score"]),
