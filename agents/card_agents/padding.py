@@ -14,11 +14,11 @@ class Padding:
     """Places that the small board lacks read as 0, and their actions are masked."""
 
     def __init__(self, small: Fields, few_actions: int, large: Fields, many_actions: int) -> None:
-        if few_actions > many_actions:
-            raise InputError("an earlier stage or rung has more actions than the game itself")
         if list(small) != list(large):
             raise InputError("an earlier stage or rung has other fields than the game itself")
         self._columns = np.concatenate([_columns(field, large[name]) for name, field in small.items()])
+        if few_actions > many_actions:
+            raise InputError("an earlier stage or rung has more actions than the game itself")
         self._blank = np.zeros(large.size, large.space().dtype)
         for field in large.values():
             if field.kind == "category" and large.encoding == "features":

@@ -4,13 +4,12 @@ import copy
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Dict, Discrete
-from pettingzoo import ParallelEnv
-from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo import AECEnv, ParallelEnv
 
 from card_envs.adapters.shared import BatchAdapter
 from card_envs.adapters.single import THE_TABLE, write_action
@@ -23,10 +22,11 @@ from card_envs.rendering import RENDER_FPS, RENDER_MODES
 
 Observations = dict[str, dict[str, Array]]
 Infos = dict[str, dict[str, Any]]
-# What PettingZoo's conversion keeps between one agent's step and the next.
+_OF_THE_TABLE = ("variant", "fields", "batch", "decode", "true_state", "redeal", "action_values")
+# What the AEC environment keeps between one agent's step and the next.
 _ROUND = (
-    *("agents", "agent_selection", "rewards", "terminations", "truncations", "infos", "_observations"),
-    *("_actions", "_agent_selector", "_live_agents", "_cumulative_rewards", "_skip_agent_selection"),
+    *("agents", "agent_selection", "rewards", "terminations", "truncations", "infos"),
+    *("_observations", "_actions", "_cumulative_rewards", "_skip_agent_selection"),
 )
 
 
@@ -144,43 +144,83 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         self._renderer.close()
 
 
-class CardAECEnv(parallel_to_aec_wrapper):
-    """The agents choose in turn, and the rules advance when the last has chosen."""
+class CardAECEnv(AECEnv):
+    """The agents choose in turn, and the rules advance when the last has chosen.
+
+    It is not PettingZoo's own conversion, since their wrappers write to `unwrapped` and need it to be this.
+    """
 
     def __init__(self, **keywords: Any) -> None:
-        self._table = table = CardParallelEnv(**keywords)
-        super().__init__(table)
-        self.variant, self.fields, self.batch, self.decode = (
-            table.variant,
-            table.fields,
-            table.batch,
-            table.decode,
-        )
+        self.env = table = CardParallelEnv(**keywords)
+        self.metadata, self.render_mode = dict(table.metadata), table.render_mode
+        self.possible_agents = table.possible_agents
+        if hasattr(table, "state_space"):
+            self.state_space = table.state_space
 
-        self.true_state, self.redeal, self.action_values = table.true_state, table.redeal, table.action_values
+    def __getattr__(self, name: str) -> Any:
+        if name not in _OF_THE_TABLE:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return getattr(self.env, name)
 
-    @property
-    def unwrapped(self) -> Self:
-        """PettingZoo's wrappers write to this, and so need the AEC environment itself."""
-        return self
+    def observation_space(self, agent: str) -> Dict:
+        return self.env.observation_space(agent)
+
+    def action_space(self, agent: str) -> Discrete:
+        return self.env.action_space(agent)
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        return self._observations[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        observations, infos = self.env.reset(seed, options)
+        no = dict.fromkeys(observations, False)
+        self._begin_round(observations, dict.fromkeys(observations, 0), no, dict(no), infos)
+
+    def _begin_round(
+        self, observations: Observations, rewards: dict[str, Any], *flags_and_infos: Any
+    ) -> None:
+        self._observations, self.rewards, self._cumulative_rewards = observations, rewards, dict(rewards)
+        self.terminations, self.truncations, self.infos = flags_and_infos
+        self.agents = self.env.agents + sorted(observations.keys() - set(self.env.agents))
+        self._actions: dict[str, Any] = {}
+        self._skip_agent_selection: Any = None
+        self.agent_selection = self.agents[0]
+        if self.env.agents:
+            self._deads_step_first()
+
+    def step(self, action: Any) -> None:
+        agent, table = self.agent_selection, self.env
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        # Refuse a bad action now, not when a later agent completes the round.
+        lane = table.batch.seats.index(self.possible_agents.index(agent))
+        write_action(table.batch.actions, lane, action)
+        table.batch.check_action(lane)
+        self._actions[agent] = action
+        if len(self._actions) == len(table.agents):
+            self._begin_round(*table.step(self._actions))
+        else:
+            self._clear_rewards()
+            self.agent_selection = table.agents[len(self._actions)]
 
     def get_state(self) -> Snapshot:
         """The table, whose turn it is, and the actions that were chosen in this round."""
-        snapshot = self._table.get_state()
-        return replace(snapshot, adapter=copy.deepcopy({name: getattr(self, name, None) for name in _ROUND}))
+        snapshot = self.env.get_state()
+        return replace(snapshot, adapter=copy.deepcopy({name: getattr(self, name) for name in _ROUND}))
 
     def set_state(self, state: Snapshot) -> None:
         if isinstance(state, Snapshot) and state.adapter is None:
             raise InputError("this snapshot is not of an AEC environment, and so lacks whose turn it is")
-        self._table.set_state(state)
+        self.env.set_state(state)
         for name, value in copy.deepcopy(state.adapter).items():
             setattr(self, name, value)
 
-    def step(self, action: Any) -> None:
-        agent, table = self.agent_selection, self._table
-        if not (self.terminations[agent] or self.truncations[agent]):
-            # Refuse a bad action now, not when a later agent completes the round.
-            lane = table.batch.seats.index(self.possible_agents.index(agent))
-            write_action(table.batch.actions, lane, action)
-            table.batch.check_action(lane)
-        super().step(action)
+    def state(self) -> Array:
+        return self.env.state()
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def close(self) -> None:
+        self.env.close()

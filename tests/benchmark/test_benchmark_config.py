@@ -80,7 +80,7 @@ def test_a_file_gives_the_same_cells_however_it_was_typed_and_saved(content, tmp
         ('"gru"', '"gru", "GRU"', "gru on Concentration-v0, ranks=3, seed 0 twice"),
         ("[0, 1]", "3", "seeds got 3; it takes a list"),
         ("[0, 1]", str(list(range(5001))), "more than 10,000 cells"),
-        ("seeds = [0, 1]", "format_version = 2", "upgrade"),
+        ("seeds = [0, 1]", "format_version = 3", "upgrade"),
     ],
     ids=range(17),
 )
@@ -103,8 +103,9 @@ def test_any_table_gives_cells_or_a_message(tmp_path_factory, changes, in_env):
     assert len({cell.name for cell in cells}) == len(cells) > 0
 
 
-def test_the_full_config_has_every_batched_id_three_seeds_and_equal_budgets():
+def test_the_published_configs_have_every_batched_id_three_seeds_and_equal_budgets():
     cells = [cell for cell in read_cells(config_path("full")) if cell.run]
-    assert {cell.task.env for cell in cells} == {entry.id for entry in CATALOGUE if has_batch(entry.id)}
+    envs = {cell.task.env for cell in [*cells, *read_cells(config_path("cores"))]}
+    assert envs == {entry.id for entry in CATALOGUE if has_batch(entry.id)}
     assert {cell.seed for cell in cells} == {0, 1, 2}
     assert all(cell.run.steps == cell.task.steps for cell in cells)

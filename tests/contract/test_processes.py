@@ -90,7 +90,7 @@ def test_the_cache_follows_an_edited_callee_and_is_optional(tmp_path):
     (package / "__init__.py").touch()
     (package / "entry.py").write_text(
         "from card_envs.engine.loading import cached_kernel\nfrom toy.rule import rule\n"
-        "def entry():\n    return rule()\nentry = cached_kernel(entry, package='toy')\n"
+        "def entry():\n    return rule()\nentry = cached_kernel(entry)\n"
     )
 
     def result(value, no_cache=False):

@@ -58,12 +58,12 @@ def test_a_users_core_is_ranked_once_and_again_when_its_code_changes(cli, monkey
     before = stamps()
     assert main(f"rank ranked_core:Mine {TINY}".split()) == 0 and stamps() == before
     Path("ranked_core.py").write_text(Path("ranked_core.py").read_text().replace("+ 5", "+ 4"))
-    assert main(f"rank ranked_core:Mine {TINY} --report-only".split()) == 1
+    assert main(f"rank ranked_core:Mine {TINY}".replace("--workers 1", "--report-only").split()) == 1
 
 
 def test_a_cell_scores_a_rung_as_evaluate_does(tmp_path):
     ladder = replace(LADDERS["capacity"], rungs=LADDERS["capacity"].rungs[:2])
-    cell = Climb("linear", ladder, replace(BUDGETS["quick"], steps=25_000, episodes=200))._cell(2e-3, 0)
+    cell = Climb("linear", ladder, replace(BUDGETS["quick"], steps=40_000, episodes=200))._cell(2e-3, 0)
     scores = cell.execute(tmp_path)["scores"]
     options = ladder.rungs[0].options
     expected = evaluate(load(tmp_path, ladder.env, **options), ladder.env, 800, EVALUATION_SEED, **options)

@@ -20,7 +20,6 @@ from card_experiments.ranking.protocol import BUDGETS, LADDERS
 from card_experiments.ranking.published import PublishedStore
 from card_experiments.ranking.report import gap_table, main_table
 from card_experiments.ranking.summary import summarise
-from card_experiments.studies.popgym.__main__ import with_interval
 
 ROOT = Path(__file__).parents[2]
 BENCHMARK = ROOT / "results" / "benchmark"
@@ -112,13 +111,14 @@ def scaling():
 
 def study(name, place="0"):
     """One of the tables that a study prints."""
-    header, *lines = import_module(f"card_experiments.studies.{name}").tables(results(name))[int(place)]
+    module = "popgym.__main__" if name == "popgym" else name
+    header, *lines = import_module(f"card_experiments.studies.{module}").tables(results(name))[int(place)]
     return table(header, lines)
 
 
 def benchmark():
     """The mean score of each id's main agents."""
-    columns, lines = ("ppo", "dqn", "gru", "slot", "deck", "mlp, chosen fields"), []
+    columns, lines = ("ppo", "dqn", "gru", "slot", "deck", "mlp", "mlp, chosen fields"), []
     for label, rows in by_task(_benchmark_rows()).items():
         if label.endswith("-v0"):
             scores = {row.label: f"{round(row.mean('score'), 2) + 0.0:.2f}" for row in rows}
@@ -211,25 +211,8 @@ def cores():
     return table(["id", "core", "steps", "each seed's score"], lines)
 
 
-def popgym():
-    slot, core = results("popgym"), results("popgym.core")
-    lines = [
-        [
-            level,
-            f"{known['memoryless']:.3f}",
-            *(
-                f"{with_interval(each['returns'])[1]}; {each['steps']:,} steps"
-                for each in (core["levels"][level], known)
-            ),
-            f"{known['flawless']:.3f}",
-        ]
-        for level, known in slot["levels"].items()
-    ]
-    return table(["level", "no memory", f"`{core['core']}` core", "`slot`", "flawless"], lines)
-
-
 def refreshed(text):
-    makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, cores, popgym)
+    makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, cores)
     makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, gap, truth)}
 
     def fill(match):

@@ -62,7 +62,7 @@ def test_a_run_leaves_its_folder_complete(finished):
     names = {"config.json", "weights.safetensors", "metrics.csv", "curve.png"}
     assert contents(finished).keys() == names
     config = json.loads((finished / "config.json").read_text())
-    assert (config["format_version"], config["env"], config["seed"]) == (1, f"CardEnvs/{ENV}-v0", 0)
+    assert (config["format_version"], config["env"], config["seed"]) == (2, f"CardEnvs/{ENV}-v0", 0)
     assert config["settings"]["clip_range"] == 0.2 and config["versions"]["torch"] == torch.__version__
     table = rows(finished)
     assert [(int(row["steps"]), int(row["stage"])) for row in table] == [
@@ -93,7 +93,7 @@ def test_a_finished_run_is_replaced_only_when_asked_and_only_by_one_that_can_sta
     before = contents(tmp_path)
     with pytest.raises(InputError, match=r"finished run.*--overwrite"):
         tiny(tmp_path)
-    with pytest.raises(InputError, match=r"Misshapen.forward must return logits of shape \(1, 64, 17\)"):
+    with pytest.raises(InputError, match=r"Misshapen.forward must return logits of shape \(1, 256, 17\)"):
         train(ENV, out=tmp_path, network="support.toy_envs:Misshapen", overwrite=True)
     tiny(tmp_path, resume=True)
     assert contents(tmp_path) == before
@@ -104,7 +104,7 @@ def test_a_finished_run_is_replaced_only_when_asked_and_only_by_one_that_can_sta
 
 def test_a_strangers_config_json_is_left_alone(tmp_path):
     (tmp_path / "config.json").write_text("{}")
-    with pytest.raises(InputError, match=r"already holds a config.json"):
+    with pytest.raises(InputError, match=r"has its own config.json"):
         tiny(tmp_path)
     assert contents(tmp_path) == {"config.json": b"{}"}
 
@@ -173,7 +173,7 @@ train({ENV!r}, out={str(tmp_path)!r}, config={TINY | {"n_steps": 32}!r}, callbac
             process.kill()
     before = rows(tmp_path)
     assert before[-1]["steps"] == "640"
-    (tmp_path / ".1234.partial.safetensors").write_text("half")
+    (tmp_path / f".{'a' * 32}.partial.safetensors").write_text("half")
     train(ENV, out=tmp_path, resume=True)
     assert rows(tmp_path)[: len(before)] == before and not list(tmp_path.glob(".*"))
     assert read_tensors(tmp_path / "weights.safetensors")[1] == {"steps": 1_024}

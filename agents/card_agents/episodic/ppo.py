@@ -69,7 +69,7 @@ class EpisodePPO(RecurrentMaskablePPO):
         # Rungs pay on different scales. With the largest reward worth `reward_scale`, one critic serves all.
         rewards = rollout.rewards * (self.reward_scale / (np.abs(rollout.rewards).max() or 1))
         advantages = np.zeros_like(rollout.values)
-        next_value, (next_advantage, earned) = rollout.final_values, np.zeros((2, len(rollout.lengths)))
+        next_value, (next_advantage, earned) = rollout.final_values, np.zeros((2, rewards.shape[1]))
         for row in reversed(range(len(rewards))):
             is_choice, value = rollout.is_choice[row], rollout.values[row]
             earned = earned + rewards[row]

@@ -23,12 +23,15 @@ class Workers:
         if self.ray is not None:
             cluster.check_address(self.ray)
 
+    def check_devices(self, cells: Sequence[Job]) -> None:
+        """Refuse at once a device that local workers would not find."""
+        if self.ray is None:
+            for device in {cell.run.device for cell in cells if cell.run}:
+                usable_device(device)
+
     def finish(self, cells: Sequence[Job], store: Store) -> None:
         """Run each cell that is due, and keep its outcome."""
         due = [cell for cell in cells if store.is_due(cell)]
-        if self.ray is None:
-            for device in {cell.run.device for cell in due if cell.run}:
-                usable_device(device)
         self.tell(f"{len(cells) - len(due)} of {len(cells)} cells are finished")
         if not due:
             return

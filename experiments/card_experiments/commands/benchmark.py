@@ -36,6 +36,8 @@ def run(args: argparse.Namespace) -> int:
 
     path = config.config_path(args.config)
     cells, workers = config.read_cells(path, args.device), Workers(args.workers, args.ray, common.tell)
+    if not args.report_only:
+        workers.check_devices(cells)
     store = Store((args.out or Path("runs", f"benchmark-{path.stem}")).expanduser())
     with held(store.path):
         report.claim_files(store.path)

@@ -10,7 +10,7 @@ VARIANTS = [
     {"decks": 2, "ranks": 3, "players": 2, "opponents": "expert", "recall": True},
     {"players": 4, "opponents": ["random", "forgetful-0", "forgetful-1"], "max_turns": 30_000},
     {"decks": 2, "match": "color", "players": 3, "opponents": "greedy"},
-    {"view": "events", "players": 3, "ranks": 4, "opponents": ["expert", "forgetful-1", "forgetful-0"]},
+    {"view": "events", "players": 4, "ranks": 4, "opponents": ["expert", "forgetful-1", "forgetful-0"]},
     {
         "view": "events",
         "match": "card",

@@ -1,4 +1,4 @@
-"""Train the best generic core on POPGym's three Concentration levels, and print its returns.
+"""Train our default core on POPGym's three Concentration levels, and print its returns.
 
 It is given its last action, the face at that place and the last reward's sign: no board, and no mask.
 """
@@ -12,7 +12,7 @@ from card_experiments.studies.popgym.__main__ import DEALS, SEEDS, with_interval
 from card_experiments.studies.running import run_study
 
 FORMAT = 1
-CORE = "transformer"
+CORE = "linear"
 STAGE_STEPS = 150_000
 # Ranks of our own small boards to learn on first, which match as the level does.
 _PLANS: dict[str, tuple[str, list[str | int]]] = {
