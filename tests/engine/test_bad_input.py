@@ -183,13 +183,13 @@ def test_a_wrong_id(text, message):
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        (lambda: gym.make(ID, ranks=3), "another set of options"),
+        (lambda: gym.make_vec(ID, 2, ranks=3), "another set of options"),
         (lambda: gym.make("CardEnvs/Lottery-v0"), "another game"),
-        (lambda: gym.make_vec(ID, 2), "another number of tables"),
+        (lambda: gym.make_vec(ID, 4), "another number of tables"),
     ],
 )
 def test_a_snapshot_of_something_else(other, message):
-    env = gym.make(ID).unwrapped
+    env = gym.make_vec(ID, 2)
     env.reset(seed=0)
     with pytest.raises(InputError, match=message):
         other().unwrapped.set_state(env.get_state())

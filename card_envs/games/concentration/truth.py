@@ -1,5 +1,7 @@
 """Concentration from above: all that is on the table, another deal that fits, and exact values."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from card_envs.engine.cards import RANKS, SUITS
@@ -29,8 +31,8 @@ def fields(options: ConcentrationOptions) -> list[Field]:
 
 
 def true_state(tables: Array, options: ConcentrationOptions) -> dict[str, Array]:
-    matching = np.rec.fromrecords([(options.integers()["match"],)], names="match")[0]
-    classes = np.array([rules.class_of(card, matching) for card in range(RANKS * SUITS)])
+    as_compiled = SimpleNamespace(**options.integers())
+    classes = np.array([rules.class_of(card, as_compiled) for card in range(RANKS * SUITS)])
     return {
         "cards": classes[tables["cards"][:, : options.slots]],
         "shown": tables["shown"][:, : options.slots],
