@@ -277,6 +277,18 @@ class Batch:
         self.require_dealt()
         return self.variant.game.truth("action_values")(self.tables, self.variant.options, self._setup, seat)
 
+    def best_actions(self) -> Array:
+        """`[table, action]`: True for each action that `expert` would hold best in the learner's place.
+
+        It goes by what that seat has been shown in this episode. A row is never empty, and never illegal.
+        """
+        self.require_dealt()
+        seat, mark = self.seats[0], self.variant.game.truth("best_actions")
+        legal = self.masks[0, :, : self._waits[0] + 1].astype(bool)
+        best = np.zeros_like(legal)
+        mark(self.tables, self.variant.options, self._setup, seat, legal, best)
+        return np.where(legal.sum(axis=1, keepdims=True) == 1, legal, best)
+
     def _fit(self) -> tuple[Any, ...]:
         setup = self._setup[0]
         seating = (

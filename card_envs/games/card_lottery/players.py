@@ -1,5 +1,7 @@
 """Card Lottery's scripted players and bankers. Each has only its seat's observations to go on."""
 
+from functools import cache
+
 import numpy as np
 
 from card_envs.engine.game import Script
@@ -43,19 +45,24 @@ def roster(options: CardLotteryOptions, seat: int) -> dict[str, Script]:
 
 
 def knowledge(options: CardLotteryOptions) -> Array:
+    return safer_prizes(options.players)
+
+
+@cache
+def safer_prizes(players: int) -> Array:
     """For each prize of the game, how many later ones are paid no more often."""
-    chances = chances_paid(options.players)
+    chances = chances_paid(players)
     safer = [sum(later <= chance for later in chances[place + 1 :]) for place, chance in enumerate(chances)]
     return np.array(safer, np.float64)
 
 
 @compiled
-def choose_chips(kind: int, options: Record, safer_prizes: Array, seen: Array) -> int:
+def choose_chips(kind: int, options: Record, safer_later: Array, seen: Array) -> int:
     fund, prizes_left = int(seen[options.at.fund]), max(1, int(seen[options.at.prizes_left]))
     chips = fund // prizes_left
     if kind == BUDGETING_BANKER:
         # Keep back one chip for each later prize, and the most that they take for the safer ones.
-        safer = int(safer_prizes[options.prizes - prizes_left])
+        safer = int(safer_later[options.prizes - prizes_left])
         chips = fund - (prizes_left - 1) - safer * (options.max_prize - 1)
     return min(max(chips, 1), options.max_prize)
 

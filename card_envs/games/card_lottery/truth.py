@@ -3,12 +3,23 @@
 import numpy as np
 
 from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.fields import Field, category, quantity
+from card_envs.engine.fields import TOKEN, Field, category, quantity
 from card_envs.engine.jit import compiled
+from card_envs.engine.loading import cached_kernel
 from card_envs.engine.records import Array, Record
+from card_envs.engine.rulebook import clear, left_of
 from card_envs.engine.streams import CARDS, below, shuffle
+from card_envs.games.card_lottery import rules
 from card_envs.games.card_lottery.hands import of_rank, only
 from card_envs.games.card_lottery.options import CARDS_A_ROUND, DEFENDING, PRIZES_A_ROUND, CardLotteryOptions
+from card_envs.games.card_lottery.players import (
+    BUDGETING_BANKER,
+    MIND,
+    choose_chips,
+    play_out,
+    safer_prizes,
+    start_trial,
+)
 
 _AS_OBSERVED = ("phase", "prize_chips", "chips", "leader", "led", "tricks_left", "fund", "prizes_left")
 
@@ -87,3 +98,53 @@ def redeal(table: Record, options: Record) -> None:
     shuffle(table.streams, CARDS, table.dealer_deck[table.dealt :])
     turned_up = (options.prizes - table.prizes_left) // PRIZES_A_ROUND * PRIZES_A_ROUND
     shuffle(table.streams, CARDS, table.banker_deck[turned_up:])
+
+
+@compiled
+def _mark_cards(mind: Record, options: Record, observation: Array, legal: Array, best: Array) -> None:
+    best_end = (-np.inf, 0, 0)
+    for card in range(DECK_SIZE):
+        if legal[card]:
+            start_trial(mind, options, observation, card)
+            end = play_out(mind.trial, options.players)
+            if end > best_end:
+                best_end = end
+                best[:] = False
+            best[card] = end == best_end
+
+
+def _mark_best(
+    tables: Array,
+    setups: Array,
+    seat: int,
+    minds: Array,
+    safer: Array,
+    observation: Array,
+    legal: Array,
+    best: Array,
+) -> None:
+    options, mind = setups[0].options, minds[0]
+    for index in range(len(tables)):
+        if legal[index, -1]:
+            continue
+        table = tables[index]
+        clear(observation)
+        rules.observe(table, options, seat, observation)
+        if seat == options.players:
+            best[index, choose_chips(BUDGETING_BANKER, options, safer, observation) - 1] = True
+            continue
+        # Every card that is held has lain face up, and every trick since was shown: no hand is a secret.
+        for offset in range(options.players):
+            mind.hands[offset] = table.position.hands[left_of(seat, offset, options.players)]
+        _mark_cards(mind, options, observation, legal[index], best[index])
+
+
+_best_kernel = cached_kernel(_mark_best, "Card Lottery's best actions")
+
+
+def best_actions(
+    tables: Array, options: CardLotteryOptions, setup: Array, seat: int, legal: Array, best: Array
+) -> None:
+    """The cards whose play-outs end equally well for the expert, or the expert banker's chips."""
+    safer, observation = safer_prizes(options.players), np.zeros(setup["tokens"][0], TOKEN)
+    _best_kernel(tables, setup, seat, np.zeros(1, MIND), safer, observation, legal, best)

@@ -35,15 +35,17 @@ MIND = mind_record(
 )
 
 
+def is_solvable(options: ConcentrationOptions) -> bool:
+    positions = solver.count_positions(options.classes, options.copies)
+    return options.players <= 2 and positions <= solver.MAX_POSITIONS
+
+
 def roster(options: ConcentrationOptions, seat: int) -> dict[str, Script]:
     greedy = Script(GREEDY, "Remembers every card, and takes a known pair at once.", MAX_SLOTS)
     exact = (
         "Exactly optimal for one or two players. With more, or on a board too large to solve, it is `greedy`."
     )
-    solvable = (
-        options.players <= 2
-        and solver.count_positions(options.classes, options.copies) <= solver.MAX_POSITIONS
-    )
+    solvable = is_solvable(options)
     family = f"Plays like `greedy` on the last K (0..{MAX_SLOTS}) untaken cards shown."
     return {
         "forgetful": Script(GREEDY, f"The same as `forgetful-{DEFAULT_SPAN}`.", DEFAULT_SPAN),

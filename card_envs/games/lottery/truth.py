@@ -3,11 +3,14 @@
 import numpy as np
 
 from card_envs.engine.cards import DECK_SIZE
-from card_envs.engine.fields import Field, category
+from card_envs.engine.fields import TOKEN, Field, category
 from card_envs.engine.jit import compiled
-from card_envs.engine.records import Array, Record
+from card_envs.engine.loading import cached_kernel
+from card_envs.engine.records import MAX_TOKENS, Array, Record
 from card_envs.engine.streams import CARDS, LOTS, below, shuffle
+from card_envs.games.lottery import rules
 from card_envs.games.lottery.options import FIRST, SECOND, LotteryOptions
+from card_envs.games.lottery.players import is_behind
 
 
 def fields(options: LotteryOptions) -> list[Field]:
@@ -37,3 +40,20 @@ def redeal(table: Record, options: Record) -> None:
     for dealer in (FIRST, SECOND):
         shuffle(table.streams, CARDS, table.decks[dealer, : options.deck_size])
     table.first_seat = below(table.streams, LOTS, options.players)
+
+
+def _mark_stakes(tables: Array, setups: Array, seat: int, observation: Array, best: Array) -> None:
+    options = setups[0].options
+    for index in range(len(tables)):
+        rules.observe(tables[index], options, seat, observation)
+        best[index, options.max_stake - 1 if is_behind(options, observation) else 0] = True
+
+
+_stakes_kernel = cached_kernel(_mark_stakes)
+
+
+def best_actions(
+    tables: Array, options: LotteryOptions, setup: Array, seat: int, legal: Array, best: Array
+) -> None:
+    """The expert's stake."""
+    _stakes_kernel(tables, setup, seat, np.zeros(MAX_TOKENS, TOKEN), best)

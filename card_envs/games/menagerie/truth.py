@@ -3,9 +3,13 @@
 import numpy as np
 
 from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.fields import Field, category, quantity
-from card_envs.engine.records import Array
-from card_envs.games.menagerie.options import NAME_COUNT, MenagerieOptions
+from card_envs.engine.fields import TOKEN, Field, category, quantity
+from card_envs.engine.jit import compiled
+from card_envs.engine.loading import cached_kernel
+from card_envs.engine.records import Array, Record
+from card_envs.engine.rulebook import clear, left_of
+from card_envs.games.menagerie import players, rules
+from card_envs.games.menagerie.options import NAME_COUNT, NAMING, SAYING_MS, MenagerieOptions
 
 _AS_OBSERVED = ("phase", "flipper", "tick", "stack", "pile", "flips_left")
 
@@ -45,3 +49,47 @@ def true_state(tables: Array, options: MenagerieOptions) -> dict[str, Array]:
         "pile": pile,
         "flips_left": options.max_flips - tables["flips"],
     }
+
+
+@compiled
+def _recall_window(table: Record, options: Record, seat: int, mind: Record) -> None:
+    """Give `mind` the names, and the glimpses that the seat had before this tick."""
+    for offset in range(options.players):
+        mind.names[offset] = max(table.name[left_of(seat, offset, options.players)] - 1, 0)
+    now = table.tick
+    for tick in range(0, now, 1 + options.latency_ms // options.tick_ms):
+        if tick * options.tick_ms < options.turning_ms:
+            table.tick = tick
+            players.weigh_glimpse(mind, options, tick, rules.glimpse(table, options, seat))
+    table.tick = now
+
+
+def _mark_best(
+    tables: Array, setups: Array, seat: int, minds: Array, observation: Array, legal: Array, best: Array
+) -> None:
+    options, mind = setups[0].options, minds[0]
+    for index in range(len(tables)):
+        table, mask = tables[index], legal[index]
+        if table.phase == NAMING:
+            longest = 0
+            for name in range(NAME_COUNT):
+                longest = max(longest, SAYING_MS[name] * mask[name])
+            for name in range(NAME_COUNT):
+                best[index, name] = mask[name] and SAYING_MS[name] == longest
+            continue
+        _recall_window(table, options, seat, mind)
+        clear(observation)
+        rules.observe(table, options, seat, observation)
+        action = players.act(mind, players.EXPERT, players.EXPERT_PERCENT, options, mask, observation, mask)
+        best[index, action] = True
+
+
+_best_kernel = cached_kernel(_mark_best, "Menagerie's best actions")
+
+
+def best_actions(
+    tables: Array, options: MenagerieOptions, setup: Array, seat: int, legal: Array, best: Array
+) -> None:
+    """The longest free names, and in play the expert's answer to the glimpses that the seat has had."""
+    observation = np.zeros(setup["tokens"][0], TOKEN)
+    _best_kernel(tables, setup, seat, np.zeros(1, players.MIND), observation, legal, best)
