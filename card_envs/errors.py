@@ -25,6 +25,10 @@ class InputError(ValueError):
     """An option, action, id, deal or file that cannot be used. The message says why."""
 
 
+class UnknownOptionError(InputError, TypeError):
+    """A keyword that nothing takes. Trainers that try out keywords expect Python's own `TypeError`."""
+
+
 class MissingExtraError(ImportError):
     """An optional dependency is not installed. The message gives the install command."""
 

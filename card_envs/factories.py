@@ -27,7 +27,10 @@ def _table_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def make_parallel(env_id: str, **options: Any) -> "CardParallelEnv":
-    """A PettingZoo `ParallelEnv` with an agent for every seat."""
+    """A PettingZoo `ParallelEnv` with an agent for every seat.
+
+    `uniform_seats=True` gives all agents the same spaces, and keeps each of them until the game ends.
+    """
     keywords = _table_keywords(env_id, options)
     from card_envs.adapters.multi_agent import CardParallelEnv
 
@@ -35,7 +38,11 @@ def make_parallel(env_id: str, **options: Any) -> "CardParallelEnv":
 
 
 def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
-    """A PettingZoo `AECEnv` with an agent for every seat."""
+    """A PettingZoo `AECEnv` with an agent for every seat.
+
+    `visits` is "all", or "attending" to pass over the seats with nothing to see or decide, or "deciding" to
+    pass over those that can only wait. It also takes `uniform_seats`.
+    """
     keywords = _table_keywords(env_id, options)
     from card_envs.adapters.multi_agent import CardAECEnv
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from card_agents.generators import own_generators
 from card_agents.trust import allow_unpickling
+from card_envs.engine.masked import plain_space, reads_masked, with_mask, without_mask
 from card_envs.engine.policies import InputWatch
 from card_envs.errors import InputError, require
 
@@ -51,6 +52,11 @@ class SB3Policy:
         action_masks: Any = None,
     ) -> tuple[np.ndarray, Any]:
         """As the model's own. A model that knows nothing of masks is not given them."""
+        observation, action_masks = without_mask(observation, action_masks)
+        if reads_masked(self, otherwise=False):
+            if action_masks is None:
+                raise InputError("this model reads its mask in the observation: use mask_in_observation=True")
+            observation = with_mask(observation, action_masks)
         if self._normalizer is not None:
             observation = self._normalizer.normalize_obs(observation)
         if self._is_recurrent:
@@ -114,7 +120,7 @@ def _algorithm(data: dict[str, Any], path: Path) -> Any:
 def _saw_normalised_observations(model: Any) -> bool:
     """Only `VecNormalize` makes a model keep an original observation. It may have scaled the rewards alone,
     which leaves the last observation with many exact zeros."""
-    original, last = model._last_original_obs, model._last_obs
+    original, last = (without_mask(each)[0] for each in (model._last_original_obs, model._last_obs))
     if original is None or (hasattr(model, "replay_buffer") and np.array_equal(original, last)):
         return False
     return last is None or not np.any(last) or np.mean(last == 0) < np.mean(original == 0) / 2
@@ -130,6 +136,10 @@ def statistics_paths(path: Path) -> list[Path]:
     return [*(path.with_name(name) for name in [*own, *_STATISTICS_NAMES]), *zoo]
 
 
+def _layout(space: Any) -> tuple[Any, ...]:
+    return space.shape, plain_space(space).shape
+
+
 def _statistics(path: Path, model: Any) -> Any:
     found = next((each for each in statistics_paths(path) if each.is_file()), None)
     if found is None:
@@ -140,7 +150,7 @@ def _statistics(path: Path, model: Any) -> Any:
     allow_unpickling(found)
     try:
         normalizer = pickle.loads(found.read_bytes())
-        fits = vars(normalizer)["observation_space"].shape == model.observation_space.shape
+        fits = _layout(vars(normalizer)["observation_space"]) == _layout(model.observation_space)
     except Exception as error:
         raise InputError(f"{found} is not what VecNormalize.save writes: {error}") from error
     if not fits:

@@ -1,14 +1,14 @@
 """PettingZoo's two APIs, with every seat driven from outside."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.spaces import Discrete, Space
 from pettingzoo import AECEnv, ParallelEnv
 
 from card_envs.adapters.shared import BatchAdapter
@@ -16,17 +16,20 @@ from card_envs.adapters.single import THE_TABLE, write_action
 from card_envs.engine.batch import Snapshot
 from card_envs.engine.encoding import Encoder
 from card_envs.engine.fields import TOKEN
+from card_envs.engine.masked import with_mask
+from card_envs.engine.options import FLAG, one_of
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 
-Observations = dict[str, dict[str, Array]]
+Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
+Outcome = tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]
 _OF_THE_TABLE = ("variant", "fields", "batch", "decode", "true_state", "redeal", "action_values")
 # What the AEC environment keeps between one agent's step and the next.
 _ROUND = (
     *("agents", "agent_selection", "rewards", "terminations", "truncations", "infos"),
-    *("_observations", "_actions", "_cumulative_rewards", "_skip_agent_selection"),
+    *("_observations", "_actions", "_cumulative_rewards", "_skip_agent_selection", "_due"),
 )
 
 
@@ -40,8 +43,11 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         on_illegal: str = "replace",
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        uniform_seats: bool = False,
         **options: Any,
     ) -> None:
+        FLAG.check("uniform_seats", uniform_seats)
+        options.setdefault("mask_in_observation", True)
         limits: dict[str, Any] = {"on_illegal": on_illegal, "max_episode_steps": max_episode_steps}
         self._attach(game, options, encoding, render_mode, scripts={}, **limits)
         self.metadata = {
@@ -54,12 +60,17 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         self.possible_agents = list(self.variant.options.seat_names())
         self.agents: list[str] = []
         self._lanes = {agent: self.batch.seats.index(seat) for seat, agent in enumerate(self.possible_agents)}
-        self._action_spaces = {
-            agent: self.variant.action_space(seat) for seat, agent in enumerate(self._lanes)
+        self._uniform, self._refuses_illegal = uniform_seats, on_illegal == "raise"
+        # The number of wait to the rules, and to the agent, whose space may be padded before it.
+        self._waits = {
+            agent: int(self.variant.action_space(seat).n) - 1 for seat, agent in enumerate(self._lanes)
         }
+        self._last_actions = (
+            dict.fromkeys(self._waits, max(self._waits.values())) if uniform_seats else self._waits
+        )
+        self._action_spaces = {agent: Discrete(last + 1) for agent, last in self._last_actions.items()}
         self._observation_spaces = {
-            agent: Dict(observation=self.fields.space(), action_mask=Box(0, 1, (int(actions.n),), np.int8))
-            for agent, actions in self._action_spaces.items()
+            agent: self._observation_space(last + 1) for agent, last in self._last_actions.items()
         }
 
         with suppress(InputError):  # A game need not tell its true state.
@@ -71,7 +82,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         tokens = np.concatenate([part.ravel() for part in self.true_state().values()])
         return self._encode_state(tokens.astype(TOKEN)[np.newaxis])[0]
 
-    def observation_space(self, agent: str) -> Dict:
+    def observation_space(self, agent: str) -> Space:
         return self._observation_spaces[agent]
 
     def action_space(self, agent: str) -> Discrete:
@@ -84,42 +95,74 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         choice = {key: value for key, value in (options or {}).items() if key in ("decks", "first_seat")}
         self.batch.reset(None if seed is None else [seed], choice)
         self.agents = list(self.possible_agents)
-        observations, _, _, _, infos = self._outcome()
+        observations, _, _, _, infos = self._outcome(were_out=())
         return observations, infos
 
-    def step(
-        self, actions: Mapping[str, Any]
-    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def step(self, actions: Mapping[str, Any]) -> Outcome:
         """An agent whose only legal action is wait may be left out."""
         if not self.agents:
             raise ResetNeeded("no agent is at the table: call reset")
         for agent in actions:
             if agent not in self._lanes:
                 raise InputError(f"unknown agent {agent!r}; the agents are {', '.join(self._lanes)}")
-        for agent, lane in self._lanes.items():
-            action = actions.get(agent) if agent in self.agents else None
-            if action is None:
-                action = self._action_spaces[agent].n - 1
-                if self.batch.masks[lane, 0, :action].any():
-                    raise InputError(f"{agent} has a decision to make, but was given no action")
-            write_action(self.batch.actions, lane, action)
+        for agent in self._lanes:
+            self._write_action(agent, actions.get(agent) if agent in self.agents else None)
+        is_out = self.batch.reports["terminated"][:, 0].tolist()
         self.batch.step()
-        return self._outcome()
+        return self._outcome(were_out=[agent for agent, lane in self._lanes.items() if is_out[lane]])
 
-    def _outcome(self) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        observations, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
+    def _decides(self, agent: str) -> bool:
+        """Whether the agent has a legal action other than wait."""
+        return bool(self.batch.masks[self._lanes[agent], 0, : self._waits[agent]].any())
+
+    def _write_action(self, agent: str, action: Any) -> None:
+        """Hand the rules an agent's action for the next step. None is wait, if it has no other."""
+        batch, lane = self.batch, self._lanes[agent]
+        wait, last = self._waits[agent], self._last_actions[agent]
+        if action is None and self._decides(agent):
+            raise InputError(f"{agent} has a decision to make, but was given no action")
+        write_action(batch.actions, lane, last if action is None else action)
+        if wait == last:
+            return
+        given = int(batch.actions[lane, 0])
+        if not 0 <= given <= last:
+            raise InputError(f"action {given} for {agent} is outside the action space, 0..{last}")
+        if self._refuses_illegal and not self._mask(agent)[given]:
+            legal = np.flatnonzero(self._mask(agent)).tolist()
+            raise InputError(f"action {given} for {agent} is illegal; the legal actions are {legal}")
+        if given == last:
+            batch.actions[lane, 0] = wait
+        elif given >= wait:
+            # Any illegal action of the seat's own is replaced in the same way. If it has none, it waits.
+            own = batch.masks[lane, 0, : wait + 1]
+            batch.actions[lane, 0] = wait if own.all() else own.argmin()
+
+    def _mask(self, agent: str) -> Array:
+        own, wait = self.batch.masks[self._lanes[agent], 0], self._waits[agent]
+        mask = np.zeros(self._last_actions[agent] + 1, np.int8)
+        mask[:wait], mask[-1] = own[:wait], own[wait]
+        return mask
+
+    def _outcome(self, were_out: Collection[str]) -> Outcome:
+        observations: Observations = {}
+        rewards, terminations, truncations, infos = {}, {}, {}, {}
+        reports = self.batch.reports
+        all_are_out = bool(reports["terminated"].all())
         for agent in self.agents:
             lane = self._lanes[agent]
-            reward, executed, elapsed_ms, illegal, attends, terminated, truncated = self.batch.reports.item(
-                lane
-            )
-            mask = self.batch.masks[lane, 0, : self._action_spaces[agent].n].copy()
-            observations[agent] = {
-                "observation": self._encode(self.batch.tokens[lane])[0],
-                "action_mask": mask,
+            reward, executed, elapsed_ms, illegal, attends, is_out, truncated = reports.item(lane)
+            terminated = all_are_out or (is_out and (truncated or not self._uniform))
+            info = {
+                "attends": attends or terminated or (is_out and agent not in were_out),
+                "illegal_action": illegal,
+                "executed_action": self._last_actions[agent] if executed == self._waits[agent] else executed,
             }
+            observations[agent] = self._encode(self.batch.tokens[lane])[0]
+            if self._masked:
+                observations[agent] = with_mask(observations[agent], self._mask(agent))
+            else:
+                info["action_mask"] = self._mask(agent)
             rewards[agent], terminations[agent], truncations[agent] = reward, terminated, truncated
-            info = {"attends": attends or terminated, "illegal_action": illegal, "executed_action": executed}
             if self._timed:
                 info["elapsed_ms"] = elapsed_ms
             if terminated or truncated or self._metrics_every_step:
@@ -134,7 +177,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
 
     def set_state(self, state: Any) -> None:
         super().set_state(state)
-        gone = self.batch.reports["terminated"][:, 0] | self.batch.tables["ended"][0]
+        gone = (self.batch.reports["terminated"][:, 0] & (not self._uniform)) | self.batch.tables["ended"][0]
         self.agents = [agent for agent, lane in self._lanes.items() if not gone[lane]]
 
     def render(self) -> Any:
@@ -144,15 +187,24 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         self._renderer.close()
 
 
+def _carry_over(earlier: dict[str, Any], info: dict[str, Any]) -> None:
+    """An agent that was passed over is still to learn what became of its last action, and how long ago."""
+    info["illegal_action"], info["executed_action"] = earlier["illegal_action"], earlier["executed_action"]
+    if "elapsed_ms" in info:
+        info["elapsed_ms"] += earlier["elapsed_ms"]
+
+
 class CardAECEnv(AECEnv):
     """The agents choose in turn, and the rules advance when the last has chosen.
 
     It is not PettingZoo's own conversion, since their wrappers write to `unwrapped` and need it to be this.
     """
 
-    def __init__(self, **keywords: Any) -> None:
+    def __init__(self, visits: str = "all", **keywords: Any) -> None:
+        one_of("all", "attending", "deciding").check("visits", visits)
         self.env = table = CardParallelEnv(**keywords)
-        self.metadata, self.render_mode = dict(table.metadata), table.render_mode
+        self.metadata = {**table.metadata, "is_parallelizable": visits == "all"}
+        self.render_mode, self._visits = table.render_mode, visits
         self.possible_agents = table.possible_agents
         if hasattr(table, "state_space"):
             self.state_space = table.state_space
@@ -162,30 +214,57 @@ class CardAECEnv(AECEnv):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return getattr(self.env, name)
 
-    def observation_space(self, agent: str) -> Dict:
+    def observation_space(self, agent: str) -> Space:
         return self.env.observation_space(agent)
 
     def action_space(self, agent: str) -> Discrete:
         return self.env.action_space(agent)
 
-    def observe(self, agent: str) -> dict[str, Array]:
+    def observe(self, agent: str) -> Any:
         return self._observations[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         observations, infos = self.env.reset(seed, options)
         no = dict.fromkeys(observations, False)
-        self._begin_round(observations, dict.fromkeys(observations, 0), no, dict(no), infos)
-
-    def _begin_round(
-        self, observations: Observations, rewards: dict[str, Any], *flags_and_infos: Any
-    ) -> None:
-        self._observations, self.rewards, self._cumulative_rewards = observations, rewards, dict(rewards)
-        self.terminations, self.truncations, self.infos = flags_and_infos
-        self.agents = self.env.agents + sorted(observations.keys() - set(self.env.agents))
+        self._cumulative_rewards: dict[str, Any] = {}
         self._actions: dict[str, Any] = {}
+        self.infos: Infos = {}
+        self._begin_round((observations, dict.fromkeys(observations, 0), no, dict(no), infos))
+
+    def _is_due(self, agent: str, info: dict[str, Any]) -> bool:
+        if self._visits == "deciding":
+            return self.env._decides(agent)
+        return self._visits == "all" or info["attends"]
+
+    def _begin_round(self, outcome: Outcome) -> None:
+        """Take in a step of the table, and step on until some agent is due or the game has ended."""
+        table = self.env
+        passed_over = {agent: info for agent, info in self.infos.items() if agent not in self._actions}
+        self._observations: Observations = {}
+        self.rewards: dict[str, Any] = {}
+        self.terminations, self.truncations, self.infos = {}, {}, {}
+        while True:
+            observations, rewards, terminations, truncations, infos = outcome
+            for agent, info in infos.items():
+                self.rewards[agent] = self.rewards.get(agent, 0) + rewards[agent]
+                if agent in self.infos or agent in passed_over:
+                    _carry_over(self.infos.get(agent) or passed_over[agent], info)
+            self._observations.update(observations)
+            self.terminations.update(terminations)
+            self.truncations.update(truncations)
+            self.infos.update(infos)
+            self._due = [agent for agent in table.agents if self._is_due(agent, infos[agent])]
+            if self._due or not table.agents:
+                break
+            outcome = table.step({})
+        self._cumulative_rewards = {
+            agent: self._cumulative_rewards.get(agent, 0) + reward for agent, reward in self.rewards.items()
+        }
+        self.agents = table.agents + sorted(self._observations.keys() - set(table.agents))
+        self._actions = {}
         self._skip_agent_selection: Any = None
-        self.agent_selection = self.agents[0]
-        if self.env.agents:
+        self.agent_selection = (self._due or self.agents)[0]
+        if table.agents:
             self._deads_step_first()
 
     def step(self, action: Any) -> None:
@@ -193,16 +272,17 @@ class CardAECEnv(AECEnv):
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
+        if action is None:
+            raise InputError(f"an action is one integer; got None for {agent}, who is still playing")
         # Refuse a bad action now, not when a later agent completes the round.
-        lane = table.batch.seats.index(self.possible_agents.index(agent))
-        write_action(table.batch.actions, lane, action)
-        table.batch.check_action(lane)
-        self._actions[agent] = action
-        if len(self._actions) == len(table.agents):
-            self._begin_round(*table.step(self._actions))
+        table._write_action(agent, action)
+        table.batch.check_action(table.batch.seats.index(self.possible_agents.index(agent)))
+        self._actions[agent], self._cumulative_rewards[agent] = action, 0
+        if len(self._actions) == len(self._due):
+            self._begin_round(table.step(self._actions))
         else:
             self._clear_rewards()
-            self.agent_selection = table.agents[len(self._actions)]
+            self.agent_selection = self._due[len(self._actions)]
 
     def get_state(self) -> Snapshot:
         """The table, whose turn it is, and the actions that were chosen in this round."""

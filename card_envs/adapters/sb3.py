@@ -36,13 +36,13 @@ class CardVecEnv(ManyTables, VecEnv):
         self._attach(game, options, encoding, render_mode, threads=threads, **limits)
         self.render_mode = render_mode
         actions = self.variant.action_space()
-        super().__init__(self.batch.size, self.fields.space(), actions)
+        super().__init__(self.batch.size, self._observation_space(int(actions.n)), actions)
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # type: ignore[dict-item]
         self._action_count = int(actions.n)
         self._returns = np.zeros(self.num_envs)
         self._started = time.monotonic()
 
-    def reset(self) -> Array:
+    def reset(self) -> Any:
         choices = {index: choice for index, choice in enumerate(self._options) if choice}
         for choice in choices.values():
             self.batch.chosen_deal(choice)
@@ -55,19 +55,19 @@ class CardVecEnv(ManyTables, VecEnv):
         self._reset_options()
         self._returns[:] = 0
         self.reset_infos = self._infos()
-        return self._encode(self.batch.tokens[0])
+        return self._encoded()
 
     def step_async(self, actions: Array) -> None:
         self._write_actions(actions)
 
-    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         self.batch.step()
         rewards = self.batch.reports["reward"][0]
         self._returns += rewards
         rewards, ended, infos = rewards.astype(np.float32), self.batch.tables["ended"].copy(), self._infos()
         if ended.any():
             self._restart(ended, infos)
-        return self._encode(self.batch.tokens[0]), rewards, ended, infos
+        return self._encoded(), rewards, ended, infos
 
     def _infos(self) -> list[dict[str, Any]]:
         reports = self.batch.reports[0]
@@ -95,7 +95,7 @@ class CardVecEnv(ManyTables, VecEnv):
         batch, indices = self.batch, np.flatnonzero(ended).tolist()
         terminated, lengths = batch.reports["terminated"][0].copy(), batch.tables["steps"]
         metrics, seconds = batch.metrics(ended), round(time.monotonic() - self._started, 6)
-        for index, observation in zip(indices, self._encode(batch.tokens[0, ended]), strict=True):
+        for index, observation in zip(indices, self._each_encoded(ended), strict=True):
             info = infos[index]
             info["terminal_observation"] = observation
             info["episode"] = {"r": self._returns.item(index), "l": lengths.item(index), "t": seconds}

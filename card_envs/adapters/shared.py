@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gymnasium.spaces import Space
 from numpy.typing import ArrayLike
 
 from card_envs.engine.batch import Batch, Snapshot
 from card_envs.engine.encoding import Encoder
+from card_envs.engine.masked import masked_space
 from card_envs.engine.options import FLAG, whole
 from card_envs.engine.records import Array
 from card_envs.engine.variant import Variant
@@ -31,11 +33,14 @@ class BatchAdapter:
         self.fields = self.variant.fields(encoding)
         self._encode = Encoder(self.fields, batch.get("threads", 1))
         self._renderer = Renderer(self.variant, render_mode)
-        self._timed = self.variant.game.timed
+        self._timed, self._masked = self.variant.game.timed, self.variant.mask_in_observation
         size = copies * self.fields.size * (4 if encoding == "features" else 2)
         self.batch = Batch(self.variant, encoding=encoding, adapter_bytes=size, **batch)
 
-    def decode(self, observation: ArrayLike) -> dict[str, Array]:
+    def _observation_space(self, actions: int) -> Space:
+        return masked_space(self.fields.space(), actions) if self._masked else self.fields.space()
+
+    def decode(self, observation: ArrayLike | Mapping[str, Any]) -> dict[str, Array]:
         """Named integer arrays from an observation, or from a batch of them."""
         return self.fields.decode(observation)
 

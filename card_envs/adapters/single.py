@@ -10,6 +10,7 @@ from gymnasium.wrappers import TimeLimit
 from card_envs.adapters.enclosing import enclosing_wrappers
 from card_envs.adapters.shared import BatchAdapter
 from card_envs.engine.batch import Snapshot
+from card_envs.engine.masked import with_mask
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
@@ -40,9 +41,9 @@ class CardEnv(BatchAdapter, gym.Env):
         self._attach(game, options, encoding, render_mode, on_illegal=on_illegal)
         self.metadata = dict(self.metadata)
         self.render_mode = render_mode
-        self.observation_space = self.fields.space()
         self.action_space = self.variant.action_space()
         self._action_count = int(self.action_space.n)
+        self.observation_space = self._observation_space(self._action_count)
         self._time_limits: list[Any] = []
         self._always_measures = bool(self._metrics_every_step)
 
@@ -67,19 +68,19 @@ class CardEnv(BatchAdapter, gym.Env):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         self.batch.reset(None if seed is None else [seed], options)
         super().reset(seed=None if seed is None else int(seed))
         self._meet_wrappers()
         observation, _, _, _, info = self._outcome(is_cut=False)
         return observation, info
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         write_action(self.batch.actions, 0, action)
         self.batch.step()
         return self._outcome(is_cut=bool(self._time_limits) and self._is_last_step())
 
-    def _outcome(self, is_cut: bool) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def _outcome(self, is_cut: bool) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         batch = self.batch
         reward, executed, elapsed_ms, illegal, _, terminated, _ = batch.reports.item(0)
         mask = batch.masks[0, 0, : self._action_count].copy()
@@ -91,7 +92,7 @@ class CardEnv(BatchAdapter, gym.Env):
         observation = self._encode(batch.tokens[0])[0]
         if self.render_mode == "human":
             self.render()
-        return observation, reward, terminated, False, info
+        return with_mask(observation, mask) if self._masked else observation, reward, terminated, False, info
 
     def action_masks(self) -> Array:
         self.batch.require_dealt()

@@ -8,6 +8,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from card_envs.adapters.shared import BatchAdapter
+from card_envs.engine.masked import with_mask
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
@@ -32,6 +33,20 @@ class ManyTables(BatchAdapter):
 
     def _masks(self) -> Array:
         return self.batch.masks[0, :, : self._action_count].copy()
+
+    def _encoded(self) -> Any:
+        """The observations of all tables, as one array or one dict of arrays."""
+        observations = self._encode(self.batch.tokens[0])
+        if self._masked:
+            return with_mask(observations, self.batch.masks[0, :, : self._action_count])
+        return observations
+
+    def _each_encoded(self, which: Array) -> Any:
+        """An observation for each of the tables that `which` marks."""
+        observations = self._encode(self.batch.tokens[0, which])
+        if self._masked:
+            return list(map(with_mask, observations, self.batch.masks[0, which, : self._action_count]))
+        return observations
 
     def action_masks(self) -> Array:
         self.batch.require_dealt()
@@ -91,16 +106,14 @@ class CardVectorEnv(ManyTables, VectorEnv):
             "autoreset_mode": self.autoreset_mode,
         }
         self.num_envs, self.render_mode = self.batch.size, render_mode
-        self.single_observation_space = self.fields.space()
         self.single_action_space = self.variant.action_space()
+        self._action_count = int(self.single_action_space.n)
+        self.single_observation_space = self._observation_space(self._action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._action_count = int(self.single_action_space.n)
         self._all = np.ones(self.num_envs, bool)
 
-    def reset(
-        self, *, seed: Any = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         which = self._all
         if isinstance(options, dict) and "reset_mask" in options:
             options = dict(options)
@@ -113,7 +126,7 @@ class CardVectorEnv(ManyTables, VectorEnv):
         super().reset(seed=seed if isinstance(seed, int) else None)
         return self._observations(), _only(self._step_info(), which)
 
-    def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         self._write_actions(actions)
         self.batch.step()
         reports = self.batch.reports[0]
@@ -129,9 +142,7 @@ class CardVectorEnv(ManyTables, VectorEnv):
 
     def _restart(self, ended: Array, metrics: dict[str, Any]) -> dict[str, Any]:
         final_obs = np.full(self.num_envs, None, object)
-        for index, observation in zip(
-            np.flatnonzero(ended), self._encode(self.batch.tokens[0, ended]), strict=True
-        ):
+        for index, observation in zip(np.flatnonzero(ended), self._each_encoded(ended), strict=True):
             final_obs[index] = observation
         final_info = {**_only(self._step_info(), ended), **metrics}
         self.batch.restart(ended)
@@ -155,8 +166,8 @@ class CardVectorEnv(ManyTables, VectorEnv):
             info.update(self.batch.metrics(self._all))
         return info
 
-    def _observations(self) -> Array:
-        observations = self._encode(self.batch.tokens[0])
+    def _observations(self) -> Any:
+        observations = self._encoded()
         if self.render_mode == "human":
             self.render()
         return observations

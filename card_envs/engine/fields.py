@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
+from card_envs.engine.masked import without_mask
 from card_envs.errors import InputError
 
 ENCODINGS = ("features", "tokens")
@@ -151,9 +152,9 @@ class Fields(Mapping[str, Field]):
     def _is_category(self) -> NDArray[np.bool_]:
         return np.repeat([f.kind == "category" for f in self.values()], [f.count for f in self.values()])
 
-    def decode(self, observation: ArrayLike) -> dict[str, NDArray[np.int64]]:
+    def decode(self, observation: ArrayLike | Mapping[str, Any]) -> dict[str, NDArray[np.int64]]:
         """Named integer arrays from an observation, or from a batch of them."""
-        encoded = np.asarray(observation)
+        encoded = np.asarray(without_mask(observation)[0])
         if encoded.shape[-1:] != (self.size,):
             raise InputError(
                 f"an observation in {self.encoding} has {self.size} entries; got shape {encoded.shape}"

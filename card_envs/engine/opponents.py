@@ -19,7 +19,7 @@ class Opponent:
     def __init__(
         self, policy: Any, variant: Variant, seat: int, lanes: Sequence[int], size: int, encoding: str
     ) -> None:
-        self.caller = StatefulCaller(policy, len(lanes) * size)
+        self.caller = StatefulCaller(policy, len(lanes) * size, False, variant.mask_in_observation)
         self._lanes = np.array(lanes)
         self._size = size
         self._actions = int(variant.action_space(seat).n)

@@ -9,7 +9,7 @@ import numpy as np
 
 from card_envs.engine.cards import is_whole
 from card_envs.engine.fields import Field
-from card_envs.errors import InputError
+from card_envs.errors import InputError, UnknownOptionError
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,11 @@ class Options:
         names = [declared.name for declared in dataclasses.fields(cls)]
         for name in keywords:
             if name not in names:
-                raise InputError(f"unknown option {name!r}; this game takes {', '.join(names)}")
+                # TorchRL looks for Python's own words before it tries again without the keyword.
+                raise UnknownOptionError(
+                    f"unknown option {name!r}; this game takes {', '.join(names)} "
+                    f"(unexpected keyword argument {name!r})"
+                )
         return cls(**keywords)
 
     def fields(self) -> Sequence[Field]:

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from card_envs.engine.masked import reads_masked, with_mask
 from card_envs.engine.records import Array
 from card_envs.errors import InputError
 
@@ -48,16 +49,19 @@ class InputWatch:
 class Caller:
     """Asks a policy for a batch of actions, and checks what comes back."""
 
-    def __init__(self, policy: Any) -> None:
+    def __init__(self, policy: Any, mask_in_observation: bool = False) -> None:
+        """`mask_in_observation` counts only for a policy that declares no observation space."""
         self.policy = policy
+        self._reads_masked = reads_masked(policy, mask_in_observation)
         self._takes_masks = "action_masks" in inspect.signature(policy.predict).parameters
 
     def __call__(
         self, observations: Array, masks: Array, state: State, starts: Array, deterministic: bool = False
     ) -> tuple[Array, State]:
         extra = {"action_masks": masks.astype(bool)} if self._takes_masks else {}
+        given = with_mask(observations, masks) if self._reads_masked else observations
         answer = self.policy.predict(
-            observations, state=state, episode_start=starts, deterministic=deterministic, **extra
+            given, state=state, episode_start=starts, deterministic=deterministic, **extra
         )
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise InputError(f"a policy's predict must return (actions, state); got {type(answer).__name__}")
@@ -76,10 +80,12 @@ class Caller:
 class StatefulCaller:
     """A policy that plays many places at once, each with a state of its own, though not all on every step."""
 
-    def __init__(self, policy: Any, places: int, deterministic: bool = False) -> None:
+    def __init__(
+        self, policy: Any, places: int, deterministic: bool = False, mask_in_observation: bool = False
+    ) -> None:
         self.policy = policy
         self.state: State = None
-        self._call = Caller(policy)
+        self._call = Caller(policy, mask_in_observation)
         self._places = places
         self._deterministic = deterministic
 

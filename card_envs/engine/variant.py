@@ -10,7 +10,8 @@ from gymnasium.spaces import Discrete
 
 from card_envs.engine.fields import ENCODINGS, Fields
 from card_envs.engine.game import Game, Script
-from card_envs.engine.options import Options
+from card_envs.engine.masked import plain_space
+from card_envs.engine.options import FLAG, Options
 from card_envs.engine.records import (
     MAX_ACTIONS,
     MAX_SEATS,
@@ -27,12 +28,16 @@ from card_envs.errors import InputError
 class Variant:
     game: Game
     options: Options
+    mask_in_observation: bool = False  # For the learner, and for any policy that declares no space.
 
     @classmethod
     def create(cls, game_path: str, keywords: Mapping[str, Any]) -> Self:
         """From a `module:GAME` path and unchecked options."""
         game = resolve_name(game_path)
-        variant = cls(game, game.options.from_keywords(keywords))
+        options = dict(keywords)
+        mask_in_observation = options.pop("mask_in_observation", False)
+        FLAG.check("mask_in_observation", mask_in_observation)
+        variant = cls(game, game.options.from_keywords(options), mask_in_observation)
         variant.others()
         if isinstance(variant.options.opponents, str):  # Checked even where there is no seat for it.
             variant.script(variant.options.opponents, 0, "option opponents")
@@ -53,7 +58,7 @@ class Variant:
         actions = getattr(policy, "action_space", None)
         if actions is not None and getattr(actions, "n", None) != self.action_space(seat).n:
             raise InputError(f"the policy acts in {actions}, but its seat has {self.action_space(seat)}")
-        space = getattr(policy, "observation_space", None)
+        space = plain_space(getattr(policy, "observation_space", None))
         if space is None:
             return otherwise
         fitting = [encoding for encoding in ENCODINGS if space.shape == (self.fields(encoding).size,)]

@@ -12,6 +12,7 @@ from gymnasium.vector import SyncVectorEnv
 
 from card_agents.generators import own_generators
 from card_envs.engine.cards import is_whole
+from card_envs.engine.masked import without_mask
 from card_envs.engine.policies import StatefulCaller
 from card_envs.engine.records import Array
 from card_envs.engine.seeds import FIRST_EVALUATION_SEED
@@ -92,7 +93,7 @@ def play_episodes(
         batch = envs.envs[0].unwrapped.batch
     with closing(envs), seeded([policy, *variant.others().values()], seed):
         for first in range(0, episodes, envs.num_envs):
-            caller = StatefulCaller(policy, envs.num_envs, deterministic)
+            caller = StatefulCaller(policy, envs.num_envs, deterministic, variant.mask_in_observation)
             start = envs.reset(seed=first_seed + first, options=choice)
             _play_one_each(envs, batch, caller, start, first, played, watch)
     return played
@@ -129,7 +130,7 @@ def _play_one_each(
     watch: Callable[[Array], object],
 ) -> None:
     """One episode at each table: taking the first episodes to end instead would favour short ones."""
-    observations, info = start
+    observations, info = without_mask(start[0])[0], start[1]
     watch(observations)
     live, starting = np.arange(min(envs.num_envs, len(played.returns) - first)), True
     while len(live):
@@ -137,6 +138,7 @@ def _play_one_each(
         actions = masks.argmax(axis=1)
         actions[live] = caller(live, observations[live], masks[live], np.full(len(live), starting))
         observations, rewards, terminated, truncated, info = envs.step(actions)
+        observations = without_mask(observations)[0]
         watch(observations)
         played.returns[first + live] += rewards[live]
         played.steps[first + live] += 1

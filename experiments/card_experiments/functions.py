@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from card_envs.engine.masked import with_mask, without_mask
+
 _CALLS_WATCHED = 30
 _DATA = (int, float, str, list, dict, set, tuple, type(None), np.ndarray, np.generic)
 
@@ -30,6 +32,8 @@ class FunctionPolicy:
     def predict(
         self, observations: Any, state: None, episode_start: Any, deterministic: bool, action_masks: Any
     ) -> tuple[list[Any], None]:
+        if isinstance(observations, dict):
+            observations = list(map(with_mask, *without_mask(observations)))
         is_shared, is_told = len(observations) > 1, self._takes_start or callable(self._reset)
         is_watched = self._calls_to_watch > 0 and (is_shared or not is_told)
         before = _memory_of(self.function) if is_watched else None

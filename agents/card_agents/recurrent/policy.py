@@ -15,6 +15,7 @@ from card_agents.networks.core import CoreNetwork
 from card_agents.networks.inputs import State
 from card_agents.sampling import SeededSampling
 from card_envs.engine.fields import Fields
+from card_envs.engine.masked import without_mask
 from card_envs.engine.policies import InputWatch
 from card_envs.errors import InputError
 
@@ -114,6 +115,7 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         action_masks: np.ndarray | None = None,
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
         """Actions for one observation or a batch, and the state to pass to the next call."""
+        observation, action_masks = without_mask(observation, action_masks)
         obs, shape = in_encoding(self.fields, np.asarray(observation)), self.observation_space.shape or ()
         is_single = obs.shape == shape
         if not is_single and obs.shape[1:] != shape:
