@@ -35,6 +35,7 @@ _NOT_FOR_THE_LEARNER = (
     "anneal_to",
     "whole_episodes",
     "n_minibatches",
+    "imitate",
 )
 
 
@@ -70,6 +71,7 @@ class Blueprint:
             **arguments,
             ladder=ladder,
             n_minibatches=settings["n_minibatches"],
+            imitates=bool(settings["imitate"]),
         )
 
     def policy(self, fields: Fields, action_space: spaces.Discrete) -> Policy:

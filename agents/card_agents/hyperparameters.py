@@ -51,6 +51,7 @@ class PPOSettings(MaskablePPOSettings):
     n_minibatches: int = setting(
         4, "Minibatches in a rollout of whole episodes, in place of `batch_size`.", 1, 16_384
     )
+    imitate: str = setting("", "`expert` learns its best actions in place of rewards, from whole episodes.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Policies from scripted players' names and from run folders."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from gymnasium.spaces import Discrete
 import card_envs
 from card_agents.catalogue import NETWORKS, network_defaults
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs import CHECKPOINT, CONFIG, WEIGHTS, read_run_config
+from card_agents.runs import CHECKPOINT, CONFIG, WEIGHTS, had_labels, read_run_config
 from card_agents.sb3_models import load_zip
 from card_agents.settings import limits_for, overlay
 from card_agents.trust import allow_imports, trusting
@@ -71,6 +72,21 @@ def spaces_of(env_id: str, encoding: str, options: Mapping[str, Any]) -> tuple[F
     return variant.fields(encoding), variant.action_space()
 
 
+def network_options(
+    env_id: str, options: Mapping[str, Any], ladder: Iterable[Mapping[str, Any]]
+) -> dict[str, Any]:
+    """The variant that a run's network is built for: its own, with any field that only some rungs show."""
+    board = dict(options)
+    for name, value in (option for rung in ladder for option in rung.items()):
+        with suppress(InputError):  # An option that is impossible alone adds no field alone.
+            has, would_have = (
+                spaces_of(env_id, "tokens", each)[0] for each in (board, board | {name: value})
+            )
+            if would_have.keys() > has.keys():
+                board[name] = value
+    return board
+
+
 def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any) -> Any:
     config = read_run_config(folder)
     if not (folder / WEIGHTS).is_file():
@@ -87,7 +103,9 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any
     if trained_encoding not in ENCODINGS:
         raise InputError(f"{folder / CONFIG} is damaged: its encoding cannot be {trained_encoding!r}")
     own_game = (
-        {"env": config["env"], "options": without_opponents(config["options"])} if config["ladder"] else {}
+        {"env": config["env"], "options": [*map(without_opponents, [config["options"], *config["ladder"]])]}
+        if config["ladder"]
+        else {}
     )
     allow_imports({"network": network, "core": core, **own_game}, folder / CONFIG, is_run=True)
     reads_both = network in NETWORKS or core is not None  # These have the same weights for both encodings.
@@ -121,7 +139,7 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any
             )
         policy.load_state_dict(weights)
         policy.set_training_mode(False)
-        policy.expects_masks = True
+        policy.expects_masks, policy.had_labels = True, had_labels(config)
         return policy.to(usable_device(device))
 
     try:
@@ -131,9 +149,10 @@ def _load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any
     if not config["ladder"] or shapes(weights) == shapes(policy.state_dict()):
         return restored(policy)
     # An agent that climbed a ladder plays a smaller board as it did in training: as a corner of its own.
-    whole_board = restored(blueprint.policy(*spaces_of(config["env"], trained_encoding, config["options"])))
+    board = network_options(config["env"], config["options"], config["ladder"])
+    whole_board = restored(blueprint.policy(*spaces_of(config["env"], trained_encoding, board)))
     try:
-        return PaddedPolicy(whole_board, *spaces_of(env_id, trained_encoding, options))
+        return PaddedPolicy(whole_board, describe(env_id, **options))
     except InputError:
         raise misfit from None
 

@@ -3,27 +3,37 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
 
 from card_agents.recurrent.policy import NetworkPolicy, in_encoding
 from card_envs.engine.fields import Field, Fields
+from card_envs.engine.variant import Variant
 from card_envs.errors import InputError
 
 
 class Padding:
-    """Places that the small board lacks read as 0, and their actions are masked."""
+    """Places and fields that the small board lacks read as 0, and the actions that it lacks are masked."""
 
-    def __init__(self, small: Fields, few_actions: int, large: Fields, many_actions: int) -> None:
-        if list(small) != list(large):
+    def __init__(self, variant: Variant, large: Fields, many_actions: int) -> None:
+        small, names = (
+            variant.fields(large.encoding),
+            variant.options.action_names(variant.options.learner_seat),
+        )
+        if not small.keys() <= large.keys():
             raise InputError("an earlier stage or rung has other fields than the game itself")
         self._columns = np.concatenate([_columns(field, large[name]) for name, field in small.items()])
-        if few_actions > many_actions:
+        if len(names) > many_actions:
             raise InputError("an earlier stage or rung has more actions than the game itself")
         self._blank = np.zeros(large.size, large.space().dtype)
         for field in large.values():
             if field.kind == "category" and large.encoding == "features":
                 self._blank[field.slice][:: field.width] = 1
-        self._few, self._many = few_actions, many_actions
+        # Waiting is always last, and passing just before it. The other actions are counted from the first.
+        self._closing = 2 if names[-2:-1] == ["pass"] else 1
+        self._opening, self._many = len(names) - self._closing, many_actions
+        self._own = np.maximum(
+            np.minimum(np.arange(many_actions), self._opening),
+            np.arange(many_actions) + len(names) - many_actions,
+        )
 
     def observations(self, small: Any) -> np.ndarray:
         if len(self._columns) == len(self._blank):
@@ -33,23 +43,23 @@ class Padding:
         return padded
 
     def masks(self, small: Any) -> np.ndarray:
-        # Wait is always last; the actions before it are counted from the first.
-        padded = np.zeros((*small.shape[:-1], self._many), bool)
-        padded[..., : self._few - 1], padded[..., -1] = small[..., :-1], small[..., -1]
+        padded, opening = np.zeros((*small.shape[:-1], self._many), bool), self._opening
+        padded[..., :opening], padded[..., -self._closing :] = small[..., :opening], small[..., opening:]
         return padded
 
     def actions(self, large: np.ndarray) -> np.ndarray:
-        return np.minimum(large, self._few - 1)
+        return self._own[large]
 
 
 class PaddedPolicy:
     """A policy for a large board, playing a small one."""
 
-    def __init__(self, policy: NetworkPolicy, fields: Fields, action_space: Discrete) -> None:
+    def __init__(self, policy: NetworkPolicy, variant: Variant) -> None:
         assert policy.fields is not None
-        self.policy, self.fields = policy, fields
-        self.observation_space, self.action_space = fields.space(), action_space
-        self._padding = Padding(fields, int(action_space.n), policy.fields, int(policy.action_space.n))
+        self.policy, self.fields = policy, variant.fields(policy.fields.encoding)
+        self.had_labels = getattr(policy, "had_labels", False)
+        self.observation_space, self.action_space = self.fields.space(), variant.action_space()
+        self._padding = Padding(variant, policy.fields, int(policy.action_space.n))
 
     def set_random_seed(self, seed: int | None = None) -> None:
         self.policy.set_random_seed(seed)

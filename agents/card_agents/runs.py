@@ -1,6 +1,7 @@
 """The files of a run's folder, and reading its config.json."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ EVALUATION = "evaluation.json"
 MAX_CONFIG_BYTES = 1_000_000
 
 # What version 2 added to a config, with the values that a run of version 1 had in effect.
-ADDED_ENTRIES: dict[str, Any] = {"core": None, "ladder": [], "device": "cpu"}
-ADDED_SETTINGS = {"whole_episodes": False, "n_minibatches": 4}
+ADDED_ENTRIES: dict[str, Any] = {"core": None, "ladder": [], "device": "cpu", "init": None}
+ADDED_SETTINGS = {"whole_episodes": False, "n_minibatches": 4, "imitate": ""}
 
 _ENTRIES: dict[str, Any] = {
     "env": str,
@@ -33,6 +34,7 @@ _ENTRIES: dict[str, Any] = {
     "network_settings": dict,
     "curriculum": list,
     "ladder": list,
+    "init": dict | None,
     "observation_size": int,
     "actions": int,
 }
@@ -40,6 +42,13 @@ _ENTRIES: dict[str, Any] = {
 
 def is_run_folder(folder: Path) -> bool:
     return (folder / CONFIG).exists() and any((folder / name).exists() for name in (WEIGHTS, CHECKPOINT))
+
+
+def had_labels(config: Mapping[str, Any]) -> bool:
+    """Whether a run, or one that it started from, was shown the expert's actions."""
+    stages = [config, *(stage for stage in config["curriculum"] if isinstance(stage, dict))]
+    imitates = any(stage.get("settings", {}).get("imitate") for stage in stages)
+    return imitates or bool(config["init"] and config["init"].get("labels"))
 
 
 def read_config_text(path: Path) -> str:
@@ -65,8 +74,7 @@ def read_run_config(folder: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: it is not valid JSON ({error})") from None
     check_version(config, path)
-    if config["format_version"] == 1:
-        config = ADDED_ENTRIES | config
+    config = (ADDED_ENTRIES if config["format_version"] == 1 else {"init": None}) | config
     for name, kind in _ENTRIES.items():
         if name not in config:
             raise InputError(f"{path} is damaged: it has no {name!r}")

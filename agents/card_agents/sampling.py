@@ -13,10 +13,13 @@ class SeededSampling:
         if seed is not None:
             self._generator = torch.Generator().manual_seed(int(seed) % 2**64)
 
+    def uniform_draws(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self._generator)
+
     def choose(self, log_probs: Tensor, deterministic: bool = False) -> Tensor:
         if deterministic:
             return log_probs.argmax(-1)
         # One draw a table, in (0, 1], so that an action of probability 0 is never reached.
-        draws = 1 - torch.rand(len(log_probs), 1, generator=self._generator).to(log_probs.device)
+        draws = 1 - self.uniform_draws(len(log_probs), 1).to(log_probs.device)
         cumulative = log_probs.softmax(-1).cumsum(-1)  # Faster than `exp`, where most underflow.
         return (cumulative < draws * cumulative[:, -1:]).sum(-1)

@@ -13,8 +13,11 @@ from card_agents import load
 from card_agents.building import Blueprint
 from card_agents.episodic.ppo import EpisodePPO
 from card_agents.episodic.rollout import Rollout, Tables
+from card_agents.episodic.runners import runner_for
 from card_agents.loading import spaces_of
+from card_agents.padding import Padding
 from card_envs import InputError
+from card_envs.registry import describe
 from card_experiments import evaluate
 from card_experiments.episodes import deal_seed, play_episodes
 from card_experiments.training import make_config, recorder, train
@@ -74,7 +77,9 @@ def test_a_resumed_run_goes_on_from_its_rung(tmp_path, monkeypatch):
 def test_reading_forced_steps_at_once_plays_the_games_of_single_steps(env_id, options):
     torch.manual_seed(0)
     policy = Blueprint("core", None, {}, "delta").policy(*spaces_of(env_id, "tokens", options))
-    rollout = Tables(env_id, 40, options, policy).play(policy, deal_seed(5, 0), deterministic=True)
+    rollout = Tables(env_id, 40, options, policy).play(
+        runner_for(policy), deal_seed(5, 0), deterministic=True
+    )
     played = play_episodes(policy, env_id, 40, 5, True, options)
     assert rollout.lengths.tolist() == played.steps.tolist()
     assert rollout.returns == pytest.approx(played.returns)
@@ -154,3 +159,16 @@ def test_a_curriculum_of_boards_replaces_the_default_ladder_and_ends_on_the_game
     )
     with (tmp_path / "metrics.csv").open() as file:
         assert [(row["stage"], "rung" in row) for row in csv.DictReader(file)] == [("1", False), ("2", False)]
+
+
+def test_a_rung_may_show_a_field_and_lack_actions_that_the_game_has(tmp_path):
+    reflex, short = {"calls": "reflex", "cue": True}, {"max_flips": 8}
+    config = {"whole_episodes": True, "num_envs": 4, "curriculum": [], "ladder": [reflex]}
+    train("Menagerie", short, 10, out=tmp_path, core="gru", config=config)
+    for options in (short, short | reflex):
+        result = evaluate(load(tmp_path, "Menagerie", **options), "Menagerie", 10, **options)
+        assert result["illegal_action_rate"] == 0
+    named = spaces_of("Menagerie", "tokens", {"cue": True})
+    padding = Padding(describe("Menagerie", **reflex), named[0], 14)
+    assert padding.masks(np.array([True, True, False])).nonzero()[0].tolist() == [0, 12]
+    assert padding.actions(np.array([0, 12, 13])).tolist() == [0, 1, 2]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_agents.episodic.rollout import Rollout, Tables
+from card_agents.episodic.runners import Runner
 from card_agents.recurrent.policy import NetworkPolicy
 from card_envs.engine.seeds import FIRST_TUNING_SEED
 
@@ -43,11 +44,11 @@ class Ladder:
         self._opened: dict[int, Tables] = {}
         self._references: dict[int, Reference] = {}
 
-    def play(self, policy: NetworkPolicy) -> Rollout:
+    def play(self, runner: Runner, labelled: bool = False) -> Rollout:
         self.is_review = self.rung > 0 and self._random.random() < REVIEW_SHARE
         rung = self._rung_to_review() if self.is_review else self.rung
         seed = int(self._random.integers(FIRST_TUNING_SEED - self.tables))
-        rollout = self._tables_of(rung, policy).play(policy, seed)
+        rollout = self._tables_of(rung, runner.policy).play(runner, seed, labelled=labelled)
         if not self.is_review and rung + 1 < len(self._rungs):
             low, high, _ = self._reference_of(rung)
             self.rung += bool(rollout.returns.mean() >= low + PASS_SCORE * (high - low))

@@ -1,23 +1,29 @@
 """The learner: `RecurrentMaskablePPO`'s objective, on whole episodes from a ladder."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
-from torch import Tensor
 
 from card_agents.episodic.ladder import Ladder
+from card_agents.episodic.minibatches import Minibatch, minibatches
 from card_agents.episodic.rollout import Rollout
+from card_agents.episodic.runners import Runner, runner_for
+from card_agents.kernels.actions import IMITATION_FIGURES, PPO_FIGURES, imitation_loss, ppo_loss, row_buffers
+from card_agents.kernels.tape import Memory
 from card_agents.recurrent.ppo import RecurrentMaskablePPO
 from card_envs.engine.records import Array
 
 
 class EpisodePPO(RecurrentMaskablePPO):
     """Forced steps cost no more than the memory's own update, and `gamma` discounts by the choice.
+
+    If it `imitates`, the policy learns the expert's best actions on the states that it reaches itself (Ross
+    et al., 2011), and the critic learns as ever, so that rewards can take over.
 
     `env` only gives the spaces. A callback's `on_step` is called once a rollout, with every table done.
     """
@@ -28,14 +34,16 @@ class EpisodePPO(RecurrentMaskablePPO):
         env: Any,
         ladder: Ladder | None = None,
         n_minibatches: int = 4,
+        imitates: bool = False,
         **ppo: Any,
     ) -> None:
         ppo["n_steps"] = 1  # The buffer of fixed length goes unused.
         super().__init__(policy, env, **ppo)
-        self.ladder, self.n_minibatches = ladder, n_minibatches
+        self.ladder, self.n_minibatches, self.imitates = ladder, n_minibatches, imitates
+        self.runner: Runner | None = None
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "ladder", "_rollout", "_advantages"]
+        return [*super()._excluded_save_params(), "ladder", "runner", "_rollout"]
 
     def collect_rollouts(
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: RolloutBuffer, n_rollout_steps: int
@@ -43,7 +51,9 @@ class EpisodePPO(RecurrentMaskablePPO):
         assert self.ladder is not None
         self.policy.set_training_mode(False)
         callback.on_rollout_start()
-        self._rollout = rollout = self.ladder.play(self.policy)
+        self.runner = self.runner or runner_for(self.policy)
+        self.runner.pull()
+        self._rollout = rollout = self.ladder.play(self.runner, labelled=self.imitates)
         self.num_timesteps += int(rollout.lengths.sum())
         columns = {name: values.tolist() for name, values in rollout.metrics.items()}
         infos = [
@@ -60,7 +70,6 @@ class EpisodePPO(RecurrentMaskablePPO):
         if not callback.on_step():
             return False
         self._update_info_buffer(infos, dones)
-        self._advantages = self._estimate_advantages(rollout)
         callback.on_rollout_end()
         return True
 
@@ -79,36 +88,50 @@ class EpisodePPO(RecurrentMaskablePPO):
             earned = earned * ~is_choice
         return advantages
 
-    def _predictions(self) -> tuple[Array, Array]:
-        values = self._rollout.values[self._rollout.is_choice]
-        return values, values + self._advantages[self._rollout.is_choice]
-
-    def _losses(self) -> Iterator[tuple[Tensor, dict[str, Tensor]]]:
-        assert self.ladder is not None
-        rollout, episodes = self._rollout, len(self._rollout.lengths)
+    def train(self) -> None:
+        assert self.ladder is not None and self.runner is not None
+        rollout, advantages = self._rollout, self._estimate_advantages(self._rollout)
         # A rollout of fewer episodes has fewer minibatches, not smaller ones.
-        minibatches = max(1, round(self.n_minibatches * episodes / self.ladder.tables))
-        for tables in torch.randperm(episodes).tensor_split(minibatches):
-            rows, columns = rollout.is_choice[:, tables.numpy()].nonzero()
-            if len(rows) == 0:
-                continue
-            steps, chosen = rollout.decision_steps[rows], (rows, tables.numpy()[columns])
-            observations = rollout.observations[: steps[-1] + 1, tables.numpy()]
-            by_choice = (rollout.masks, rollout.actions, rollout.log_probs, rollout.values, self._advantages)
-            obs, at_step, at_table, masks, actions, old_log_probs, old_values, advantages = (
-                torch.from_numpy(array).to(self.device)
-                for array in (observations, steps, columns, *(array[chosen] for array in by_choice))
+        count = max(1, round(self.n_minibatches * len(rollout.lengths) / self.ladder.tables))
+        if not (batches := minibatches(rollout, advantages, count)):
+            return
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        figures = IMITATION_FIGURES if self.imitates else PPO_FIGURES
+        report, buffers = np.zeros(len(figures)), row_buffers(int(self.action_space.n))
+        for _ in range(self.n_epochs):
+            self._n_updates += 1
+            for number in torch.randperm(len(batches)).tolist():
+                batch = batches[number]
+                memory = Memory(batch.observations.shape[1])
+                outputs = self.runner.forward(batch.observations, memory, batch.choices, batch.masks, True)
+                self.runner.descend(self._gradient(outputs, batch, buffers, report), self.max_grad_norm)
+        self.runner.push()
+        for name, mean in zip(figures, report / (self.n_epochs * len(batches)), strict=True):
+            self.logger.record(f"train/{name}", float(mean))
+        values = rollout.values[rollout.is_choice]
+        self.logger.record(
+            "train/explained_variance", explained_variance(values, values + advantages[rollout.is_choice])
+        )
+
+    def _gradient(self, outputs: Array, batch: Minibatch, buffers: Array, report: Array) -> Array:
+        """That of the loss, whose figures it adds to `report`."""
+        gradient = np.zeros_like(outputs)
+        if batch.labels is not None:
+            imitation_loss(
+                outputs,
+                batch.masks,
+                batch.labels,
+                batch.returns,
+                float(self.vf_coef),
+                buffers,
+                gradient,
+                report,
             )
-            starts = torch.zeros(obs.shape[:2], dtype=torch.bool, device=self.device)
-            starts[0] = True
-            state = self.policy.initial_state(len(tables))
-            log_probs, values, _ = self.policy.at((at_step, at_table), obs, state, starts, masks)
-            yield self._objective(
-                log_probs,
-                values,
-                masks,
-                actions.unsqueeze(1),
-                old_log_probs,
-                advantages,
-                old_values + advantages,
+        else:
+            targets = batch.masks, batch.actions, batch.log_probs, batch.advantages, batch.returns
+            clip_range, ent_coef, vf_coef = map(
+                float, (self._now(self.clip_range), self.ent_coef, self.vf_coef)
             )
+            ppo_loss(outputs, *targets, clip_range, ent_coef, vf_coef, buffers, gradient, report)
+        return gradient

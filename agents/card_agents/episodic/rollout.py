@@ -6,13 +6,14 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import torch
 
+from card_agents.episodic.actor import Actor
+from card_agents.episodic.runners import Runner
+from card_agents.kernels.actions import take_first_legal
 from card_agents.padding import Padding
 from card_agents.recurrent.policy import NetworkPolicy
+from card_envs.engine.encoding import Encoder
 from card_envs.engine.records import Array
-
-_LONGEST_PREFILL = 2**19  # Forced steps, over all tables, that one call of the network takes in.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Rollout:
     lengths: Array
     returns: Array
     metrics: dict[str, Array]
+    labels: Array | None = None  # As `masks`: the actions that the expert holds best.
 
 
 class Tables:
@@ -39,55 +41,57 @@ class Tables:
     def __init__(self, env_id: str, count: int, options: Mapping[str, Any], policy: NetworkPolicy) -> None:
         assert policy.fields is not None
         envs: Any = gym.make_vec(env_id, count, **{**options, "encoding": policy.fields.encoding})
-        self.envs, actions = envs, int(envs.single_action_space.n)
-        self._padding = Padding(envs.fields, actions, policy.fields, int(policy.action_space.n))
+        self._batch, self._encode = envs.batch, Encoder(envs.fields, 1)
+        self._masks = envs.batch.masks[0, :, : envs.single_action_space.n].view(bool)
+        self._padding = Padding(envs.variant, policy.fields, int(policy.action_space.n))
 
-    def play(self, policy: NetworkPolicy, seed: int, deterministic: bool = False) -> Rollout:
-        """Table i plays the deal of `seed + i`.
+    def _observed(self) -> Array:
+        return self._padding.observations(self._encode(self._batch.tokens[0]))
 
-        While every table can only wait, the game runs on without the network, which then reads all those
-        steps in one call.
+    def play(self, runner: Runner, seed: int, deterministic: bool = False, labelled: bool = False) -> Rollout:
+        """Table i plays the deal of `seed + i`. With `labelled`, the expert's best actions are noted too.
+
+        While no table has a choice, the game runs on without the network, which then reads all those steps
+        in one call.
         """
-        envs, count = self.envs, self.envs.num_envs
-        observation, info = envs.reset(seed=seed)
-        reader, live = _Reader(policy, count), np.ones(count, bool)
+        batch, count, reports = self._batch, self._batch.size, self._batch.reports[0]
+        reward, terminated, truncated = reports["reward"], reports["terminated"], reports["truncated"]
+        batch.reset(seed)
+        actor, live = Actor(runner, count, deterministic), np.ones(count, bool)
+        actor.see(self._observed())
         decisions: list[tuple[Any, ...]] = []
-        rewards, lengths, final_values = [np.zeros(count)], np.zeros(count, np.int64), np.zeros(count)
-        metrics = {name: np.zeros(count) for name in envs.variant.game.metrics}
-        reader.add(self._padding.observations(observation))
-        while live.any():
-            masks = info["action_mask"]
-            is_choice = live & (np.count_nonzero(masks, axis=1) > 1) if masks[:, :-1].any() else None
-            if is_choice is not None and is_choice.any():
-                masks = self._padding.masks(masks)
-                log_probs, values = reader.read(masks)
-                chosen = policy.choose(log_probs, deterministic).numpy()
-                taken = log_probs.numpy()[np.arange(count), chosen]
-                decisions.append(
-                    (len(reader.observations) - 1, is_choice, masks, chosen, taken, values.numpy())
-                )
+        labels, rewards = [], [np.zeros(count)]
+        lengths, final_values = np.zeros(count, np.int64), np.zeros(count)
+        metrics = {name: np.zeros(count) for name in batch.variant.game.metrics}
+        while True:
+            is_choice = np.empty(count, bool)
+            if take_first_legal(self._masks, live, batch.actions[0], is_choice):
+                masks = self._padding.masks(self._masks)
+                chosen, log_probs, values = actor.act(masks, live)
+                decisions.append((len(actor.observations) - 1, is_choice, masks, chosen, log_probs, values))
                 rewards.append(np.zeros(count))
-                actions = self._padding.actions(chosen)
-            else:
-                actions = masks.argmax(axis=1)
-            observation, reward, terminated, truncated, info = envs.step(actions)
-            reader.add(self._padding.observations(observation))
+                np.copyto(batch.actions[0], self._padding.actions(chosen), where=is_choice)
+                if labelled:
+                    labels.append(self._padding.masks(batch.best_actions()))
+            batch.step()
+            actor.see(self._observed())
             rewards[-1] += reward * live
-            lengths += live
-            if (ended := live & (terminated | truncated)).any():
-                for name, measured in envs.batch.metrics(ended).items():
+            if np.count_nonzero(ended := live & (terminated | truncated)):
+                lengths[ended] = len(actor.observations) - 1
+                for name, measured in batch.metrics(ended).items():
                     metrics[name] += measured
                 if (cut := ended & ~terminated).any():
-                    final_values[cut] = reader.peek().numpy()[cut]
+                    final_values[cut] = actor.peek()[cut]
                 live = live & ~ended
+                if not live.any():
+                    break
         if not decisions:
-            nothing, zeros = np.zeros(count, bool), np.zeros(count, np.float32)
-            decisions.append((0, nothing, self._padding.masks(masks), nothing.astype(np.int64), zeros, zeros))
+            zeros, masks = np.zeros(count, np.float32), self._padding.masks(self._masks)
+            decisions.append((0, live, masks, live.astype(np.int64), zeros, zeros))
             rewards.append(np.zeros(count))
-        steps, *by_decision = (np.array(column) for column in zip(*decisions, strict=True))
-        is_choice, masks, actions, taken, estimates = by_decision
+        steps, is_choice, masks, actions, taken, estimates = map(np.array, zip(*decisions, strict=True))
         return Rollout(
-            np.array(reader.observations),
+            np.array(actor.observations),
             steps,
             is_choice,
             masks,
@@ -99,35 +103,5 @@ class Tables:
             lengths,
             np.sum(rewards, axis=0),
             metrics,
+            np.array(labels) if labels else None,
         )
-
-
-class _Reader:
-    """Feeds observations to a policy only when an answer is needed."""
-
-    def __init__(self, policy: NetworkPolicy, count: int) -> None:
-        self.observations: list[Array] = []
-        self.add = self.observations.append
-        self._policy, self._count, self._read = policy, count, 0
-        self._state, self._device = policy.initial_state(count), policy.device
-
-    @torch.inference_mode()
-    def read(self, masks: Array | None) -> tuple[torch.Tensor, torch.Tensor]:
-        """Log probabilities and values for the newest observation, on the CPU."""
-        device, most = self._device, max(1, _LONGEST_PREFILL // self._count)
-        legal = None if masks is None else torch.from_numpy(masks).to(device)
-        while self._read < len(self.observations):
-            unread = torch.from_numpy(np.array(self.observations[self._read : self._read + most])).to(device)
-            starts = torch.zeros(unread.shape[:2], dtype=torch.bool, device=device)
-            if self._read == 0:
-                starts[0] = True
-            log_probs, values, self._state = self._policy.at(-1, unread, self._state, starts, legal)
-            self._read += len(unread)
-        return log_probs.cpu(), values.cpu()
-
-    def peek(self) -> torch.Tensor:
-        """The value of the newest observation, which stays unread."""
-        state, read = self._state, self._read
-        _, values = self.read(None)
-        self._state, self._read = state, read
-        return values

@@ -6,14 +6,14 @@ import re
 import shutil
 import traceback
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Protocol
 
 from card_agents.files import write_whole
 from card_agents.runs import WEIGHTS, read_config_text, read_run_config
 from card_envs.errors import InputError
-from card_experiments.training.config import RunConfig, make_config
+from card_experiments.training.config import RunConfig
 
 CELL_FORMAT = 2
 _INPUTS = "inputs.json"
@@ -132,7 +132,10 @@ def _holds(folder: Path, cell: Job) -> bool:
         inputs = json.loads((folder / _INPUTS).read_text()) if (folder / _INPUTS).exists() else {}
         if inputs != cell.inputs or not (folder / WEIGHTS).exists():
             return False
-        return make_config(cell.run.env, read_run_config(folder)).identity() == cell.run.identity()
+        stored = read_run_config(folder)
+        # Compared as it stands, since `make_config` would import whatever it names.
+        own: dict[str, Any] = {each.name: stored.get(each.name) for each in fields(RunConfig)}
+        return RunConfig(**own).identity() == json.loads(json.dumps(cell.run.identity()))
     except ValueError:
         return False
 

@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ladder", action="append", type=str.lower, choices=LADDERS, help="only this ladder; may be repeated"
     )
+    parser.add_argument(
+        "--supervised", action="store_true", help="learn from the expert's labels, not rewards"
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/rank-quick or runs/rank-full")
     parser.add_argument("--retrain", action="store_true", help="train those of our cores that are named, too")
     own = parser.add_argument_group(
@@ -41,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _budget(args: argparse.Namespace) -> Budget:
-    budget = BUDGETS["quick" if args.quick else "full"]
+    budget = replace(BUDGETS["quick" if args.quick else "full"], supervised=args.supervised)
     given = {name: getattr(args, name) for name in _LIMITS if getattr(args, name) is not None}
     own = replace(budget, **{name: converted(name, value, 0, _LIMITS) for name, value in given.items()})
     if own != budget and not args.cores:
@@ -64,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         usable_device(args.device or "cpu")
     ladders = [ladder for name, ladder in LADDERS.items() if name in (args.ladder or LADDERS)]
     plan = make_plan(args.cores, ladders, budget, args.device or "cpu")
-    folder = (args.out or Path("runs", f"rank-{budget.name}")).expanduser()
+    folder = (args.out or Path("runs", f"rank-{budget.title}")).expanduser()
     store = PublishedStore(folder, budget, plan.named if args.retrain else [])
     with held(folder):
         claim(folder, report.FILES)
@@ -80,7 +83,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         common.print_json(summary.cores)
     else:
-        print(f"{budget.steps:,} steps a run, {budget.seeds} seeds, 95% bootstrap intervals")
+        runs = f"{budget.steps:,} steps a run {report.teacher(budget)}, {budget.seeds} seeds"
+        print(f"{runs}, 95% bootstrap intervals")
         print(aligned(report.main_table(summary)))
     if absent := [
         core for core in CORES if core not in (*plan.named, *(row["core"] for row in summary.cores))

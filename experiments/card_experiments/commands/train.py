@@ -31,6 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         const=True,
         help="play against a pool of the agent's earlier selves",
     )
+    parser.add_argument(
+        "--imitate", metavar="expert", help="learn the expert's best actions, not from rewards"
+    )
+    parser.add_argument(
+        "--init", metavar="RUN", help="start from a finished run's weights, or from pretrained"
+    )
     parser.add_argument("--episodes", metavar="N", help="deals in the closing evaluation; 0 skips it")
     again = parser.add_mutually_exclusive_group()
     again.add_argument("--resume", action="store_true", help="go on from the folder's last checkpoint")
@@ -51,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     episodes = None if args.episodes is None else converted("episodes", args.episodes, 0)
     words = {
         name: getattr(args, name)
-        for name in ("agent", "network", "core", "device", "steps", "seed", "self_play")
+        for name in ("agent", "network", "core", "device", "steps", "seed", "self_play", "imitate", "init")
     }
     config, folder = plan(env_id, words | {"options": options}, args.config, args.out, args.resume)
     try:

@@ -11,6 +11,7 @@ import numpy as np
 import card_envs
 from card_agents import load
 from card_agents.episodic.rollout import Tables
+from card_agents.episodic.runners import runner_for
 from card_envs.engine.records import Array
 from card_envs.engine.seeds import FIRST_TUNING_SEED
 from card_envs.registry import describe
@@ -95,12 +96,13 @@ class LadderCell:
         return result | {"scores": scores, "recall": recall}
 
     def _learned(self, run: RunConfig, folder: Path) -> _Play:
-        policy = load(folder, run.env, device=run.device, **run.options)
+        policy = load(folder, run.env, device=run.device, **run.network_options)
         policy.set_random_seed(0)
+        runner = runner_for(policy)
 
         def play(rung: Rung, first_seed: int) -> tuple[Array, Array, Array]:
             rollout = Tables(run.env, rung.episodes(self.episodes), rung.options, policy).play(
-                policy, first_seed
+                runner, first_seed
             )
             return rollout.returns, rollout.observations, rollout.lengths
 
@@ -125,7 +127,7 @@ class LadderCell:
     def _recall_counts(self, rung: Rung, tokens: Array, lengths: Array) -> list[list[int]]:
         """For each bin of lags: the trials, and those that succeeded."""
         assert self.ladder.recall_trials is not None
-        fields = describe(self.ladder.env, **(self.run.options if self.run else rung.options)).fields(
+        fields = describe(self.ladder.env, **(self.run.network_options if self.run else rung.options)).fields(
             "tokens"
         )
         lags, found = resolve_name(self.ladder.recall_trials)(fields.decode(tokens), lengths)

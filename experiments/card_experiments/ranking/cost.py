@@ -9,6 +9,8 @@ import torch
 
 from card_agents.catalogue import core_class
 from card_agents.devices import local_device, usable_device
+from card_agents.episodic.runners import CompiledRunner
+from card_agents.kernels.network import can_compile
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.config import RunConfig
 from card_experiments.training.curriculum import stage_env, stages_of
@@ -45,7 +47,10 @@ def measure_costs(runs: Mapping[str, RunConfig]) -> dict[str, Cost]:
 def _learner(run: RunConfig) -> Any:
     run = replace(run, ladder=[run.ladder[_TIMED_RUNG]] * (_ROUNDS + 1))
     stage = stages_of(run)[-1]
-    return make_learner(run, stage, stage_env(run, stage), Checkpoint())
+    learner: Any = make_learner(run, stage, stage_env(run, stage), Checkpoint())
+    if can_compile(learner.policy.network):  # A user's core has no compiled twin, so ours go without too.
+        learner.runner = CompiledRunner(learner.policy, use_twin=False)
+    return learner
 
 
 def _sizes(run: RunConfig) -> tuple[int, int, bool]:

@@ -32,7 +32,10 @@ class Climb:
         # A rung is laid over the top one, so it must also undo the options that only the top one sets.
         plain = {name: getattr(describe(ladder.env).options, name) for name in top}
         words = {"options": top, "ladder": [plain | options for options in lower], "steps": budget.steps}
-        self.run = make_config(ladder.env, RUN_CONFIG, {"core": core, "device": device, **words})
+        words |= {"imitate": "expert"} if budget.supervised else {}
+        self.run = make_config(
+            ladder.env, RUN_CONFIG, ladder.config, {"core": core, "device": device, **words}
+        )
         self.core, self.ladder, self._budget = self.run.label, ladder, budget
         self._inputs = {} if self.core in CORES else fingerprints(ladder.env, {}, [self.core])
 

@@ -19,6 +19,11 @@ class Budget:
     steps: int
     seeds: int
     episodes: int
+    supervised: bool = False  # Whether it learns from the expert's labels, and not from rewards.
+
+    @property
+    def title(self) -> str:
+        return self.name + "-supervised" * self.supervised
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class LadderSpec:
     unit: str
     rungs: list[Rung]
     players: list[str]  # Scripted players that are drawn in for scale.
+    config: dict[str, Any] = field(default_factory=dict)  # Laid over the protocol's.
     recall_trials: str | None = None  # The game's function that finds each chance to recall something.
     recall_rungs: list[int] = field(default_factory=list)  # The sizes at which those are counted.
 

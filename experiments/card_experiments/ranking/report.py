@@ -10,7 +10,14 @@ from card_agents.files import write_whole
 from card_experiments.printing import csv_text, markdown_table, markdown_text
 from card_experiments.ranking.cost import STATE_STEPS
 from card_experiments.ranking.pictures import SUFFIXES, Painter
-from card_experiments.ranking.protocol import GAP_BASE, GAP_CORE, GAP_LADDER, LEARNING_RATES, PASSING_SCORE
+from card_experiments.ranking.protocol import (
+    GAP_BASE,
+    GAP_CORE,
+    GAP_LADDER,
+    LEARNING_RATES,
+    PASSING_SCORE,
+    Budget,
+)
 from card_experiments.ranking.summary import Summary
 
 REPORT = "report.md"
@@ -31,12 +38,23 @@ def interval(figure: Mapping[str, float], digits: int = 2) -> str:
     return mean if low == high else f"{mean} ({low}, {high})"
 
 
+def teacher(budget: Budget) -> str:
+    return "from the expert's labels" if budget.supervised else "by rewards alone"
+
+
 def main_table(
     summary: Summary, name: Callable[[str], str] = str, with_costs: bool = True
 ) -> list[list[str]]:
     """A header, then a line for each core. `name` makes a core's name safe for where the table goes."""
     ladders = [ladder.name for ladder in summary.plan.ladders]
-    lines = [["tier", "core", "score", *(f"{ladder} span" for ladder in ladders)]]
+    lines = [
+        [
+            "tier",
+            "core" + " (with labels)" * summary.plan.budget.supervised,
+            "score",
+            *(f"{ladder} span" for ladder in ladders),
+        ]
+    ]
     lines[0] += ["parameters", "state", "CPU s / 1M steps"] * with_costs
     for row in summary.cores:
         spans = (interval(row["ladders"][ladder]["span"], 0) for ladder in ladders)
@@ -48,7 +66,7 @@ def main_table(
 
 
 def write_report(summary: Summary, folder: Path) -> None:
-    parts = [f"# Ranking of memory cores, {summary.plan.budget.name} budget", *_failures(summary)]
+    parts = [f"# Ranking of memory cores, {summary.plan.budget.title} budget", *_failures(summary)]
     if summary.cores:
         painter = Painter(summary)
         parts += [
@@ -79,9 +97,10 @@ def _ranking(summary: Summary, painter: Painter, folder: Path) -> Iterable[str]:
     painter.scores(folder / "ranking")
     yield "![Score against each ladder's rungs](ranking.png)"
     yield (
-        f"Each core climbed each ladder for {budget.steps:,} steps from each of {budget.seeds} seeds, by "
-        "rewards alone and with action masks. Its final weights then played evaluation deals on every rung: "
-        f"{budget.episodes}, or more where they are short and fewer where they are very long. A line is the "
+        f"Each core climbed each ladder for {budget.steps:,} steps from each of {budget.seeds} seeds, "
+        f"{teacher(budget)} and with action masks. Its final weights then played evaluation deals on "
+        f"every rung: {budget.episodes}, or more where they are short and fewer where they are very long. "
+        "A line is the "
         "interquartile mean over seeds, and a band its 95% bootstrap interval. `forgetful-K` is a scripted "
         "player that remembers the last K cards, and is never fooled by a decoy."
     )
@@ -117,7 +136,7 @@ def _costs(painter: Painter, folder: Path) -> Iterable[str]:
     yield (
         f"A state that grows, marked + in the table, is measured after {STATE_STEPS} steps. CPU time is "
         "for training on the first ladder's second rung, and was measured for all cores together when this "
-        "report was written."
+        "report was written. Every core ran in plain torch for that, as a user's does."
     )
 
 
@@ -170,12 +189,20 @@ def _settings(summary: Summary) -> Iterable[str]:
 
 
 def _rungs(summary: Summary) -> Iterable[list[Any]]:
-    yield ["core", "ladder", "rung", "size", "seed", "score"]
+    yield ["core", "ladder", "rung", "size", "seed", "score", "labels"]
     for row in summary.cores:
         for name, ladder in row["ladders"].items():
             for rung in ladder["rungs"]:
                 for seed, score in enumerate(rung["seeds"]):
-                    yield [row["core"], name, rung["label"], rung["size"], seed, score]
+                    yield [
+                        row["core"],
+                        name,
+                        rung["label"],
+                        rung["size"],
+                        seed,
+                        score,
+                        row["budget"]["supervised"],
+                    ]
 
 
 def _tex_text(words: str) -> str:

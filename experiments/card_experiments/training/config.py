@@ -9,21 +9,37 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.catalogue import AGENTS, CORE, CORES, CUSTOM, NETWORKS, core_class, network_defaults
-from card_agents.loading import spaces_of, without_opponents
-from card_agents.runs import ADDED_ENTRIES, ADDED_SETTINGS, check_version, is_run_folder, read_config_text
+from card_agents.loading import network_options, spaces_of, without_opponents
+from card_agents.runs import (
+    ADDED_ENTRIES,
+    ADDED_SETTINGS,
+    check_version,
+    had_labels,
+    is_run_folder,
+    read_config_text,
+)
 from card_agents.settings import converted, limits_for, normal_key, normal_keys, overlay, refuse_unknown
 from card_agents.trust import allow_imports
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, keywords_of, resolve_id
 from card_experiments.defaults import GENERAL_AGENT, GENERAL_STEPS, defaults_for
 from card_experiments.lookup import with_opponents_found
+from card_experiments.training.origins import origin_of
 from card_experiments.typed import options_as_meant
 
 MAX_ROLLOUT_STEPS = 2**22
 MAX_STAGES = 100
+IMITATION = {"whole_episodes": True}  # What `imitate` implies, under an id's own table for it.
 
-_RECORDS = ("format_version", "versions", "game", "observation_size", "actions")  # In a run's config.json.
-_CHOICES = ("env", "agent", "network", "core", "device")
+_RECORDS = (
+    "format_version",
+    "versions",
+    "game",
+    "observation_size",
+    "actions",
+    "labels",
+)  # In a run's config.json.
+_CHOICES = ("env", "agent", "network", "core", "device", "init")
 _SCALARS = ("steps", "seed", "threads", "self_play")
 _TABLES = ("options", "settings", "network_settings", "curriculum", "ladder")
 
@@ -44,10 +60,18 @@ class RunConfig:
     network_settings: dict[str, Any]
     curriculum: list[dict[str, Any]]  # Earlier stages: each a share of the steps, options and settings.
     core: str | None = None
-    ladder: list[dict[str, Any]] = field(
-        default_factory=list
-    )  # The options of the rungs below the game itself.
+    ladder: list[dict[str, Any]] = field(default_factory=list)  # Options of the rungs below the game itself.
     device: str = "cpu"
+    init: dict[str, Any] | None = None  # The run whose weights it starts from: see `origins`.
+
+    @property
+    def had_labels(self) -> bool:
+        return had_labels(vars(self))
+
+    @property
+    def network_options(self) -> dict[str, Any]:
+        """Those of the variant that the network is built for."""
+        return network_options(self.env, self.options, self.ladder)
 
     @property
     def label(self) -> str:
@@ -83,6 +107,8 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
         if "env" in table and resolve_id(converted("env", table["env"], "")) != env_id:
             raise InputError(f"the config is for env {table['env']}, not {env_id}")
     default, tuned = defaults_for(env_id, options_as_meant(env_id, _options_of(tables)))
+    init, inherited = origin_of(env_id, tables, _options_of(tables))
+    tables = [inherited, *tables]
     agent, network, core = _choose_agent(tables, default)
     config = RunConfig(
         env=env_id,
@@ -97,6 +123,7 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
         network_settings=network_defaults(network, core),
         curriculum=[],
         core=core,
+        init=init,
     )
     # A user's network, and every core, gets the very settings that our generic `gru` gets.
     for table in tuned.get(GENERAL_AGENT if agent in (CUSTOM, CORE) else agent, []):
@@ -104,6 +131,15 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
         config = _apply(
             config, {key: value for key, value in table.items() if fits or key != "network_settings"}
         )
+    if inherited and (agent, network, core) != _choose_agent([inherited], default):
+        raise InputError("a run keeps the agent, network and core of the run that it starts from")
+    if any(_imitates(table) for table in tables):
+        if "imitate" not in config.settings:
+            raise InputError(
+                f"agent {agent} cannot imitate: that needs our PPO, as with --agent mlp or --core"
+            )
+        for table in [IMITATION, *tuned.get("imitation", [])]:
+            config = _apply(config, table)
     for table in tables:
         config = _apply(config, table)
     if not any("curriculum" in table for table in tables):
@@ -129,6 +165,10 @@ def read_config_file(path: Path) -> dict[str, Any]:
         check_version(table, path)
     allow_imports(table, path, is_run=is_run_folder(path.parent))
     return table
+
+
+def _imitates(table: dict[str, Any]) -> bool:
+    return bool(table.get("imitate") or normal_keys(table.get("settings", {}), "settings").get("imitate"))
 
 
 def _options_of(tables: list[dict[str, Any]]) -> dict[str, Any]:
@@ -214,6 +254,8 @@ def _settings(
             raise InputError(f"{what} has {key} twice")
         given[key] = table[key]
     checked = overlay(config.settings, given, what)
+    if "imitate" in given:
+        checked["imitate"] = normal_key(checked["imitate"])
     return {key: checked[key] for key in given}
 
 
@@ -283,16 +325,14 @@ def _check_ladder(config: RunConfig) -> None:
     variant = describe(config.env, **without_opponents(config.options))
     if "expert" not in variant.game.roster(variant.options, variant.options.learner_seat):
         raise InputError(f"a ladder needs an expert to score against, which {config.env} does not have")
-    large, many = spaces_of(config.env, "tokens", config.options)
+    large, many = spaces_of(config.env, "tokens", config.network_options)
     for stage in [{"options": {}, "settings": {}}, *config.curriculum]:
         if not (config.settings | stage["settings"]).get("whole_episodes"):
             raise InputError("a ladder needs our PPO with whole_episodes = true")
         for number, rung in enumerate(config.ladder, 1):
             options = config.options | stage["options"] | rung
             try:
-                describe(config.env, **with_opponents_found(config.env, options))
-                small, few = spaces_of(config.env, "tokens", options)
-                Padding(small, int(few.n), large, int(many.n))
+                Padding(describe(config.env, **with_opponents_found(config.env, options)), large, int(many.n))
             except InputError as error:
                 raise InputError(f"rung {number} of the ladder is impossible: {error}") from None
 
@@ -331,6 +371,14 @@ def _check_self_play(config: RunConfig) -> None:
         )
 
 
+def _check_imitation(config: RunConfig, settings: Mapping[str, Any]) -> None:
+    if settings["imitate"] != "expert":
+        raise InputError(f"imitate got {settings['imitate']!r}; only the expert gives labels")
+    if not settings["whole_episodes"]:
+        raise InputError("imitate needs whole_episodes = true")
+    describe(config.env, **without_opponents(config.options)).game.truth("best_actions")
+
+
 def _check(config: RunConfig) -> None:
     if config.self_play:
         _check_self_play(config)
@@ -339,6 +387,8 @@ def _check(config: RunConfig) -> None:
     for stage in [{"options": {}, "settings": {}}, *config.curriculum]:
         settings = config.settings | stage["settings"]
         spaces_of(config.env, settings["encoding"], config.options | stage["options"])
+        if settings.get("imitate"):
+            _check_imitation(config, settings)
         if settings["num_envs"] * settings.get("n_steps", 1) > MAX_ROLLOUT_STEPS:
             raise InputError(f"num_envs x n_steps may be at most {MAX_ROLLOUT_STEPS:,}")
     try:

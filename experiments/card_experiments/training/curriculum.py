@@ -65,7 +65,9 @@ def stage_ladder(
 def stage_env(config: RunConfig, stage: Stage, opponents: Any = None) -> VecEnv:
     """The stage's tables: as they are if the agent's weights fit any board, else laid on the final board."""
     encoding, blueprint = config.settings["encoding"], blueprint_of(config)
-    final, own = (spaces_of(config.env, encoding, options) for options in (config.options, stage.options))
+    final, own = (
+        spaces_of(config.env, encoding, options) for options in (config.network_options, stage.options)
+    )
     fits = shapes(blueprint.policy(*final).state_dict()) == shapes(blueprint.policy(*own).state_dict())
     options = _seated(config, stage.options, opponents)
     if config.self_play and not fits:

@@ -65,11 +65,12 @@ class RunFolder:
                 return True
         return False
 
-    def start(self, config: RunConfig) -> None:
-        fields, action_space = spaces_of(config.env, config.settings["encoding"], config.options)
+    def start(self, config: RunConfig, first: Checkpoint) -> None:
+        fields, action_space = spaces_of(config.env, config.settings["encoding"], config.network_options)
         record = {
             "format_version": FORMAT_VERSION,
             **asdict(config),
+            "labels": config.had_labels,
             "game": describe(config.env).game.name,
             "observation_size": fields.size,
             "actions": int(action_space.n),
@@ -78,7 +79,7 @@ class RunFolder:
         for old in [*(self.path / name for name in FILES), *event_files(self.path / EVENTS)]:
             old.unlink(missing_ok=True)
         write_whole(self.path / CONFIG, json.dumps(record, indent=2) + "\n")
-        Checkpoint().write(self.path / CHECKPOINT)
+        first.write(self.path / CHECKPOINT)
 
     def last_checkpoint(self) -> Checkpoint:
         for folder in (self.path, self.path / EVENTS):

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,13 +15,17 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 from tqdm import tqdm
 
+from card_agents.building import shapes
 from card_agents.devices import usable_device
-from card_agents.loading import spaces_of
+from card_agents.loading import spaces_of, without_opponents
+from card_agents.tensors import read_tensors
 from card_envs.engine.limits import check_memory
+from card_envs.errors import InputError
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.config import RunConfig
 from card_experiments.training.curriculum import Stage, blueprint_of, stage_env, stage_ladder, stages_of
 from card_experiments.training.folder import RunFolder
+from card_experiments.training.origins import weights_file
 from card_experiments.training.recorder import Recorder
 from card_experiments.training.selfplay import Pool, PoolKeeper
 
@@ -33,6 +38,22 @@ def try_out(config: RunConfig) -> None:
         with closing(stage_env(config, stage)) as env:
             policy = blueprint_of(config).policy(env.get_attr("fields", 0)[0], env.action_space)  # type: ignore[arg-type]
             policy.predict(env.reset(), deterministic=True)  # type: ignore[arg-type]
+
+
+def first_checkpoint(config: RunConfig, out: Path) -> Checkpoint:
+    """What a run starts from: nothing, or the weights that its `init` names."""
+    if config.init is None:
+        return Checkpoint()
+    path = weights_file(config.init, config.env, without_opponents(config.options))
+    if path.parent.resolve() == out.resolve():
+        raise InputError(f"a run cannot replace {out}, which it starts from: choose another --out")
+    (weights, _), spaces = (
+        read_tensors(path),
+        spaces_of(config.env, config.settings["encoding"], config.network_options),
+    )
+    if shapes(weights) != shapes(blueprint_of(config).policy(*spaces).state_dict()):
+        raise InputError(f"the weights in {path.parent} do not fit this run's options and network settings")
+    return Checkpoint(weights=weights)
 
 
 def _check_size(config: RunConfig, stage: Stage) -> None:

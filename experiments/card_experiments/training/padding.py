@@ -15,11 +15,9 @@ class PaddedBoard(VecEnvWrapper):
     """`Padding`, around a Stable-Baselines3 batch."""
 
     def __init__(self, venv: VecEnv, fields: Fields, action_space: spaces.Discrete) -> None:
-        assert isinstance(venv.action_space, spaces.Discrete)
-        small, few = venv.get_attr("fields", 0)[0], int(venv.action_space.n)
         super().__init__(venv, fields.space(), action_space)
         self.fields = fields
-        self._padding = Padding(small, few, fields, int(action_space.n))
+        self._padding = Padding(venv.get_attr("variant", 0)[0], fields, int(action_space.n))
         self._padded = self._padding.observations
 
     def reset(self) -> np.ndarray:

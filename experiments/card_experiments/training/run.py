@@ -30,6 +30,8 @@ def train(
     device: Any = None,
     config: Where | Mapping[str, Any] | None = None,
     self_play: bool | None = None,
+    imitate: str | None = None,
+    init: Where | None = None,
     resume: bool = False,
     overwrite: bool = False,
     progress: bool = False,
@@ -40,6 +42,7 @@ def train(
 
     `core` is a name, "module:Class" or a class that can be imported. `config` is a config file or the same as
     a dict. `callback` is a Stable-Baselines3 callback; its `model` is a new learner in each stage.
+    `imitate="expert"` learns from its labels, and `init` starts from a finished run or "pretrained".
     `trust=False` refuses a file that would import a module or be unpickled.
     """
     words = {
@@ -51,6 +54,8 @@ def train(
         "core": reference_to(core) if isinstance(core, type) else core,
         "device": device,
         "self_play": self_play,
+        "imitate": imitate,
+        "init": None if init is None else os.fspath(init),
     }
     with trusting(trust):
         run, folder = plan(env_id, words, config, out, resume)
@@ -78,6 +83,8 @@ def plan(
     started = make_config(env_id, stored)
     if layers[1].get("agent", started.agent).lower() != started.agent:
         raise InputError(f"the run in {folder} was started with agent {started.agent!r}")
+    if started.init and layers[1].get("init", from_file.get("init")) == started.init["run"]:
+        layers.append({"init": started.init})  # Its weights are in the checkpoint, wherever that run now is.
     asked = make_config(env_id, stored, *layers)
     if difference := started.first_difference(asked):
         raise InputError(f"the run in {folder} was started with {difference}; a run resumes as it began")
@@ -94,7 +101,7 @@ def carry_out(
 ) -> bool:
     """Train in `path`, and say whether the run is finished."""
     from card_experiments.training.folder import RunFolder
-    from card_experiments.training.loop import run_stages, try_out
+    from card_experiments.training.loop import first_checkpoint, run_stages, try_out
 
     if resume and overwrite:
         raise InputError("choose one of --resume and --overwrite")
@@ -102,16 +109,18 @@ def carry_out(
     if resume and folder.has(WEIGHTS):
         return True
     try_out(config)
+    first = None if resume else first_checkpoint(config, path)
     with held(path):
-        if not resume:
+        if first is not None:
             folder.refuse_if_used(overwrite)
-            folder.start(config)
+            folder.start(config, first)
         run_stages(config, folder, progress, callback)
     return folder.has(WEIGHTS)
 
 
 def _default_folder(config: RunConfig) -> Path:
     agent = config.agent if config.core is None else f"{config.agent}-{config.core}"
-    agent += "-self-play" * config.self_play
+    agent += "-self-play" * config.self_play + "-imitation" * bool(config.settings.get("imitate"))
+    agent += "-fine-tuned" * bool(config.init)
     name = f"{config.env.removeprefix('CardEnvs/')}-{agent}-seed{config.seed}"
     return Path("runs", re.sub(r"[^\w.-]", "-", name))

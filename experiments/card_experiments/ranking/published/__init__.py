@@ -12,7 +12,7 @@ from card_experiments.ranking.protocol import LADDERS, Budget
 
 
 def path_of(budget: Budget) -> Path:
-    return Path(__file__).parent / f"{budget.name}.json"
+    return Path(__file__).parent / f"{budget.title}.json"
 
 
 def published_cells(budget: Budget) -> dict[str, dict[str, Any]]:

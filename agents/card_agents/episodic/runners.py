@@ -1,0 +1,95 @@
+"""Two ways to run a policy's network over whole episodes, and to update it: compiled, or in torch."""
+
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from card_agents.kernels.network import CompiledNetwork, can_compile
+from card_agents.kernels.tape import Memory
+from card_agents.recurrent.policy import NetworkPolicy
+from card_envs.engine.records import Array
+
+
+class Runner(Protocol):
+    policy: NetworkPolicy
+
+    def forward(
+        self, observations: Array, memory: Memory, wanted: Array, masks: Array | None, is_learning: bool
+    ) -> Array:
+        """From `observations[steps, tables, ...]` to a row for each of `wanted`: logits, then the value.
+
+        `wanted` counts steps and tables together, upwards, and `masks` has a row for each. Columns after the
+        value are padding. `memory` moves on, and the next call may write over the result.
+        """
+
+    def descend(self, gradient: Array, max_grad_norm: float) -> None:
+        """One step of the policy's optimizer, from the gradient of the last result."""
+
+    def pull(self) -> None:
+        """Take up the policy's weights and optimizer, as they now are."""
+
+    def push(self) -> None:
+        """Bring the policy's weights and optimizer up to date."""
+
+
+def runner_for(policy: NetworkPolicy) -> Runner:
+    return CompiledRunner(policy) if can_compile(policy.network) else TorchRunner(policy)
+
+
+class CompiledRunner:
+    def __init__(self, policy: NetworkPolicy, use_twin: bool = True) -> None:
+        self.policy, self._network = policy, CompiledNetwork(policy.network, use_twin)
+        self._weights, self._optimizer = self._network.weights, policy.optimizer
+
+    def forward(
+        self, observations: Array, memory: Memory, wanted: Array, masks: Array | None, is_learning: bool
+    ) -> Array:
+        return self._network.forward(observations, memory, wanted, is_learning)
+
+    def descend(self, gradient: Array, max_grad_norm: float) -> None:
+        self._network.backward(gradient)
+        self._weights.descend(self._optimizer, max_grad_norm)
+
+    def pull(self) -> None:
+        self._weights.pull()
+        self._weights.pull_moments(self._optimizer)
+
+    def push(self) -> None:
+        self._weights.push(self._optimizer)
+
+
+class TorchRunner:
+    def __init__(self, policy: NetworkPolicy) -> None:
+        self.policy, self._device = policy, policy.device
+
+    def forward(
+        self, observations: Array, memory: Memory, wanted: Array, masks: Array | None, is_learning: bool
+    ) -> Array:
+        starts = np.zeros(observations.shape[:2], bool)
+        starts[0] = memory.elapsed == 0
+        steps, tables = map(self._tensor, np.divmod(wanted, memory.tables))
+        with torch.inference_mode(not is_learning):
+            state = self.policy.initial_state(memory.tables) if memory.state is None else memory.state
+            legal = None if masks is None else self._tensor(masks)
+            log_probs, values, memory.state = self.policy.at(
+                (steps, tables), self._tensor(observations), state, self._tensor(starts), legal
+            )
+            self._outputs = torch.cat([log_probs, values.unsqueeze(1)], 1).float()
+        memory.elapsed += len(observations)
+        return self._outputs.numpy(force=True)
+
+    def descend(self, gradient: Array, max_grad_norm: float) -> None:
+        self.policy.optimizer.zero_grad()
+        self._outputs.backward(self._tensor(gradient))
+        nn.utils.clip_grad_norm_(self.policy.parameters(), max_grad_norm, foreach=True)
+        self.policy.optimizer.step()
+
+    def pull(self) -> None:
+        pass  # It works on the policy itself.
+
+    push = pull
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
