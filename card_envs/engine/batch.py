@@ -272,6 +272,8 @@ class Batch:
         self.require_dealt()
         seeds = [random_seed() if each is None else each for each in table_seeds(seed, self.size)]
         self._kernels.redeal(self.tables, self._minds, self._setup, np.array(seeds, np.uint64))
+        if self.variant.game.offers("truth", "refit_players"):
+            self.variant.game.truth("refit_players")(self.tables, self._minds, self._setup, self._knowledge)
 
     def action_values(self, seat: int) -> Array:
         self.require_dealt()

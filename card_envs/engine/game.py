@@ -52,10 +52,13 @@ class Game:
     def module(self, name: str) -> ModuleType:
         return import_module(f"{self.package}.{name}")
 
+    def offers(self, module: str, part: str) -> bool:
+        """Whether the game has this optional module, and that name in it."""
+        return find_spec(f"{self.package}.{module}") is not None and hasattr(self.module(module), part)
+
     def truth(self, part: str) -> Any:
         """A function of the optional module `truth`, which sees the whole table."""
-        has_module = find_spec(f"{self.package}.truth") is not None
-        if not (has_module and hasattr(self.module("truth"), part)):
+        if not self.offers("truth", part):
             raise InputError(f"{self.name} has no {part}")
         return getattr(self.module("truth"), part)
 

@@ -54,7 +54,7 @@ def test_concentrations_set_is_every_unseen_card_until_a_partner_is_known(player
     assert best() == [3]
 
 
-@pytest.mark.parametrize("name", ["ConcentrationDuel-v0", "CardLottery-v0", "Lottery-v0"])
+@pytest.mark.parametrize("name", ["ConcentrationDuel-v0", "CardLottery-v0", "Lottery-v0", "Menagerie-v0"])
 def test_the_set_does_not_depend_on_the_hidden_cards(name):
     envs, rng = gym.make_vec(f"CardEnvs/{name}", 16), np.random.default_rng(0)
     info = envs.reset(seed=0)[1]
@@ -62,4 +62,6 @@ def test_the_set_does_not_depend_on_the_hidden_cards(name):
         before = envs.batch.best_actions()
         envs.redeal(100 * step)
         assert np.array_equal(envs.batch.best_actions(), before)
-        info = envs.step(random_legal(rng, info["action_mask"]))[-1]
+        masks = info["action_mask"]
+        waits = masks[:, -1] & (rng.random(16) < 0.7)
+        info = envs.step(np.where(waits, masks.shape[1] - 1, random_legal(rng, masks)))[-1]

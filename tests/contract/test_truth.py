@@ -10,9 +10,17 @@ import card_envs
 from card_envs import InputError
 from card_envs.engine.cards import card_name
 from card_envs.registry import describe
-from support.suite import BATCHED_IDS, assert_same, every_batched_id, hooks, over, play, random_legal
-
-every_redealt_id = over([id for id in BATCHED_IDS if "Menagerie" not in id])
+from support.suite import (
+    BATCHED_IDS,
+    assert_same,
+    every_batched_id,
+    every_id,
+    hooks,
+    make,
+    over,
+    play,
+    random_legal,
+)
 
 
 @every_batched_id
@@ -51,6 +59,19 @@ def test_pettingzoos_state_is_the_true_state(env_id):
     state_test(card_envs.make_aec(env_id), table)
     table.reset(seed=0)
     assert_same(describe(env_id).true_fields("features").decode(table.state()), table.true_state())
+
+
+@every_id
+def test_the_true_state_stays_out_of_the_info_and_asking_for_it_changes_nothing(env_id):
+    env, twin = make(env_id), make(env_id)
+    allowed = {"action_mask", "illegal_action", "executed_action", "elapsed_ms", "dropped_action"}
+    assert_same(env.reset(seed=0), step := twin.reset(seed=0))
+    for _ in range(3):
+        for values in env.unwrapped.true_state().values():
+            values[...] = 0
+        action = step[-1]["action_mask"].argmax()
+        assert_same(env.step(action), step := twin.step(action))
+        assert step[-1].keys() <= allowed
 
 
 def test_the_true_state_foretells_the_hidden_cards():
@@ -98,7 +119,7 @@ def test_the_seats_history_replays_on_a_redealt_table(env_id):
         assert seed % 6 > 1 or str(before) != str(env.unwrapped.true_state())
 
 
-@every_redealt_id
+@every_batched_id
 def test_a_redeal_keeps_the_observation_and_the_game_stays_sound_with_experts_around(env_id):
     envs, rng = gym.make_vec(env_id, 16, encoding="tokens", opponents="expert"), np.random.default_rng(0)
     observations, info = envs.reset(seed=0)
@@ -152,6 +173,20 @@ def test_a_lottery_redeal_forgets_a_stacked_deck():
         assert np.bincount(truth[name][:, 0]) == pytest.approx([200] * 52, abs=55)
 
 
+def test_a_scripted_opponents_memory_fits_the_new_deal():
+    envs, rng = (
+        gym.make_vec("CardEnvs/ConcentrationDuel-v0", 50, opponents="greedy"),
+        np.random.default_rng(0),
+    )
+    info = envs.reset(seed=0)[1]
+    for step in range(20):
+        info = envs.step(random_legal(rng, info["action_mask"]))[-1]
+        envs.redeal(100 * step)
+        remembered = envs.batch._minds["face"][:, 1, :52]
+        assert (remembered == 1 + envs.true_state()["cards"])[remembered > 0].all()
+    assert (remembered > 0).sum(axis=1).min() > 8
+
+
 def test_scripted_opponents_draw_afresh_after_a_redeal():
     envs = fanned_out("CardEnvs/Lottery-v0", [], [], 50, opponents="random")
     assert np.unique(envs.decode(envs.step(np.full(50, 10))[0])["stake"]).size > 3
@@ -172,6 +207,5 @@ def test_one_table_fills_a_batch_with_its_policy_opponents_memories():
 def test_what_a_game_lacks_is_named():
     env = gym.make("CardEnvs/Menagerie-v0").unwrapped
     env.reset(seed=0)
-    for method in ("redeal", "action_values"):
-        with pytest.raises(InputError, match=f"Menagerie has no {method}"):
-            getattr(env, method)()
+    with pytest.raises(InputError, match="Menagerie has no action_values"):
+        env.action_values()

@@ -1,7 +1,6 @@
 """Menagerie's scripted players. Each has only its seat's observations to go on."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,10 @@ from card_envs.engine.game import Script
 from card_envs.engine.jit import compiled, inlined
 from card_envs.engine.records import Array, Record, mind_record
 from card_envs.engine.streams import OWN, below, random_legal, uniform
+from card_envs.games.menagerie import stopping
 from card_envs.games.menagerie.calls import NOBODY
+from card_envs.games.menagerie.glimpses import is_plain, weigh_glimpse
+from card_envs.games.menagerie.habits import ADULT_HABITS, CHILD_HABITS, Habits
 from card_envs.games.menagerie.options import (
     INTRODUCTION,
     MAX_PLAYERS,
@@ -25,27 +27,13 @@ from card_envs.games.menagerie.options import (
     MenagerieOptions,
 )
 from card_envs.games.menagerie.piles import NO_CARD
+from card_envs.games.menagerie.stopping import LETTER_MS, MOST_LETTERS, RISK_STEPS
 
-ADULT, CHILD, EXPERT = 1, 2, 3
+ADULT, CHILD, EXPERT, PLANNER = 1, 2, 3, 4
 EXPERT_PERCENT = 90
+# The best rule for one window is too bold for a whole game, in which a player who goes out stays out.
+PLANNER_LEAST_CHANCE = 0.6
 
-
-class Habits(NamedTuple):
-    delay_ms: float  # The mean of an exponential delay after the card is plain.
-    misses: float
-    misnames: float
-    calls_falsely: float
-
-    def __str__(self) -> str:
-        return (
-            f"Acts once the card is plain, after an exponential delay of mean {self.delay_ms:g} ms. "
-            f"Misses {self.misses:.0%} of its matches, misnames {self.misnames:.0%} of its calls, "
-            f"and calls falsely on {100 * self.calls_falsely:g}% of unmatched cards."
-        )
-
-
-ADULT_HABITS = Habits(50.0, 0.05, 0.05, 0.005)
-CHILD_HABITS = Habits(200.0, 0.2, 0.15, 0.02)
 
 MIND = mind_record(
     ("belief", np.float32, (RANKS,)),  # The chance of each rank for the turning card.
@@ -57,12 +45,21 @@ MIND = mind_record(
 def roster(options: MenagerieOptions, seat: int) -> dict[str, Script]:
     expert = f"Takes the longest free name. Calls once the glimpses make a match {EXPERT_PERCENT}% likely."
     family = "Plays like `expert`, but calls at K% (1..100). `expert-100` waits until the card is plain."
+    planner = (
+        "Plays like `expert`, but calls when that beats waiting against `adult`, given the names and piles."
+    )
     return {
         "adult": Script(ADULT, f"Takes the longest free name. {ADULT_HABITS}"),
         "child": Script(CHILD, f"Takes any name. {CHILD_HABITS}"),
         "expert": Script(EXPERT, expert, EXPERT_PERCENT),
         **{f"expert-{k}": Script(EXPERT, family, k, listed_as="expert-K") for k in range(1, 101)},
+        "planner": Script(PLANNER, planner, informed=True),
     }
+
+
+def knowledge(options: MenagerieOptions) -> Array:
+    """`planner`'s thresholds, `[tick, lead, risk]` laid flat."""
+    return np.maximum(stopping.thresholds(options), PLANNER_LEAST_CHANCE).reshape(-1)
 
 
 @compiled
@@ -138,20 +135,11 @@ def play_by_habit(mind: Record, habits: Habits, options: Record, seen: Array, ma
     return react(mind, habits, options, seen[options.at.top : options.at.top + options.players], mask)
 
 
-@compiled
-def weigh_glimpse(mind: Record, options: Record, tick: int, glimpsed: int) -> None:
-    """Bayes' rule, from a uniform prior."""
-    if tick == 0:
-        mind.belief[:] = 1 / RANKS
-    if tick * options.tick_ms >= options.turning_ms:
-        mind.belief[:] = 0
-        mind.belief[glimpsed - 1] = 1
-        return
-    clarity = (tick + 1) * options.tick_ms / (options.turning_ms + options.tick_ms)
-    gain = mind.belief[glimpsed - 1] * RANKS * clarity / (1 - clarity)
-    mind.belief[glimpsed - 1] += gain
-    for rank in range(RANKS):
-        mind.belief[rank] /= 1 + gain
+@inlined
+def chance_of_match(mind: Record, top: Array, flipper: int, seat: int) -> float:
+    if flipper == 0 or flipper == seat:
+        return float(mind.belief[top[seat if flipper == 0 else 0] - 1])
+    return 1.0 if top[seat] == top[0] else 0.0
 
 
 @compiled
@@ -160,18 +148,15 @@ def play_on_evidence(mind: Record, percent: int, options: Record, seen: Array) -
     top, flipper, tick = seen[at.top : at.top + options.players], seen[at.flipper], int(seen[at.tick])
     if top[0] == NO_CARD or top[flipper] == NO_CARD:
         return PASS
-    weigh_glimpse(mind, options, tick, top[flipper])
-    plain = tick * options.tick_ms >= options.turning_ms
+    weigh_glimpse(mind.belief, options, tick, top[flipper])
+    plain = is_plain(options, tick)
     if percent == 100 and not plain:
         return WAIT
     rival, best = NOBODY, 0.0
     for seat in range(1, options.players):
         if top[seat] == NO_CARD:
             continue
-        if flipper == 0 or flipper == seat:
-            chance = float(mind.belief[top[seat if flipper == 0 else 0] - 1])
-        else:
-            chance = 1.0 if top[seat] == top[0] else 0.0
+        chance = chance_of_match(mind, top, flipper, seat)
         if chance > best or (chance == best and quicker_to_call(mind, seat, rival)):
             rival, best = seat, chance
     if 100 * best >= percent:
@@ -179,8 +164,33 @@ def play_on_evidence(mind: Record, percent: int, options: Record, seen: Array) -
     return PASS if plain else WAIT
 
 
+@compiled
+def play_by_plan(mind: Record, thresholds: Array, options: Record, seen: Array) -> int:
+    """Of the rivals whose chance of a match has reached its threshold, call the one with the most to win."""
+    at = options.at
+    top, flipper, tick = seen[at.top : at.top + options.players], seen[at.flipper], int(seen[at.tick])
+    if top[0] == NO_CARD or top[flipper] == NO_CARD:
+        return PASS
+    weigh_glimpse(mind.belief, options, tick, top[flipper])
+    plain, rival, best = is_plain(options, tick), NOBODY, 0.0
+    for seat in range(1, options.players):
+        if top[seat] == NO_CARD:
+            continue
+        chance, own, theirs = chance_of_match(mind, top, flipper, seat), seen[at.pile], seen[at.pile + seat]
+        lead = (SAYING_MS[mind.names[0]] - SAYING_MS[mind.names[seat]]) // LETTER_MS
+        risk = round(RISK_STEPS * own / max(own + theirs, 1))
+        place = (tick * (2 * MOST_LETTERS + 1) + MOST_LETTERS + lead) * (RISK_STEPS + 1) + risk
+        if chance >= (1.0 if plain else thresholds[place]) and chance * theirs > best:
+            rival, best = seat, chance * theirs
+    if rival != NOBODY:
+        return mind.names[rival]
+    return PASS if plain else WAIT
+
+
 @inlined
-def act(mind: Record, kind: int, percent: int, options: Record, _: Array, seen: Array, mask: Array) -> int:
+def act(
+    mind: Record, kind: int, percent: int, options: Record, thresholds: Array, seen: Array, mask: Array
+) -> int:
     if options.reflex:
         if not mask[REFLEX_PASS]:
             return REFLEX_WAIT
@@ -190,6 +200,8 @@ def act(mind: Record, kind: int, percent: int, options: Record, _: Array, seen: 
         return WAIT
     if kind == EXPERT:
         action = play_on_evidence(mind, percent, options, seen)
+    elif kind == PLANNER:
+        action = play_by_plan(mind, thresholds, options, seen)
     else:
         action = play_by_habit(mind, ADULT_HABITS if kind == ADULT else CHILD_HABITS, options, seen, mask)
     if options.reflex:

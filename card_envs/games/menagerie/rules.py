@@ -1,14 +1,24 @@
-"""The rules of Menagerie. `piles.py` moves the cards, and `calls.py` settles a window's calls."""
+"""The rules of Menagerie. `piles.py` moves cards, `glimpses.py` blurs them and `calls.py` settles calls."""
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
+from card_envs.engine.cards import DECK_SIZE
 from card_envs.engine.dealing import draw_first_seat, shuffle_deck
 from card_envs.engine.jit import compiled, inlined
 from card_envs.engine.records import Array, Record, table_record
 from card_envs.engine.rulebook import left_of, seat_seen_from, share_of_win
-from card_envs.engine.streams import LOTS, PERCEPTION, keyed, next_word, shuffle, word_below
+from card_envs.engine.streams import LOTS, PERCEPTION, next_word, shuffle
 from card_envs.games.menagerie.calls import NOBODY, SILENT, next_player_in, settle_calls
+from card_envs.games.menagerie.glimpses import (
+    EVIDENCE,
+    KNOWN,
+    LEARNER,
+    glimpse,
+    is_plain,
+    note_called_card,
+    note_cards_at_rest,
+    top_card,
+)
 from card_envs.games.menagerie.options import (
     INTRODUCTION,
     MAX_PLAYERS,
@@ -26,7 +36,6 @@ from card_envs.games.menagerie.options import (
 from card_envs.games.menagerie.piles import NO_CARD, rank_is_shared, turn_card
 
 NEVER = np.iinfo(np.int16).max
-LATE_SEAT = 0
 _SEATS = (MAX_PLAYERS,)
 
 TABLE = table_record(
@@ -39,6 +48,9 @@ TABLE = table_record(
     # The window. Times count from the turning of its card.
     ("glimpse_key", np.uint64),
     ("tick", np.int16),
+    # Glimpses are looked up from the card's rank, so a redeal saves the learner's.
+    ("saved_tick", np.int16),  # 0, or 1 + the tick of the last redeal.
+    ("saved_glimpse", np.int8),
     ("closes_at", np.int16),  # The tick after the last decision so far.
     ("undecided", np.int8),
     ("calls", np.int8),
@@ -46,6 +58,7 @@ TABLE = table_record(
     ("thinking_ms", np.int32),  # What the wall clock adds to `latency_ms` for the next answer.
     ("dropped", np.int32),
     ("looks_at", np.int16, _SEATS),  # The next tick that a seat attends.
+    ("answered_at", np.int16, _SEATS),  # The last tick that it attended, once it has stopped watching.
     ("call_ends_ms", np.int16, _SEATS),
     ("called", np.int8, _SEATS),  # Names and ranks are kept as observations show them: from 1, or 0 for none.
     ("turned_top", np.int8, _SEATS),  # The top cards that matches go by while penalties change the piles.
@@ -67,6 +80,7 @@ TABLE = table_record(
     ("wrong_names", np.int16, _SEATS),
     ("false_calls", np.int16, _SEATS),
     ("cards", np.int8, (MAX_PLAYERS, DECK_SIZE)),
+    ("evidence", EVIDENCE),
 )
 
 
@@ -119,14 +133,6 @@ def legal(table: Record, options: Record, seat: int, mask: Array) -> None:
 
 
 @inlined
-def glimpse(table: Record, options: Record, seat: int) -> int:
-    """The turning card as a seat sees it on this tick. A look-up, so that observing changes nothing."""
-    word = keyed(table.glimpse_key, int(table.tick) * MAX_PLAYERS + seat)
-    true = word_below(word, options.turning_ms + options.tick_ms) < (table.tick + 1) * options.tick_ms
-    return table.top[table.flipper] if true else 1 + word_below(word << np.uint64(32), RANKS)
-
-
-@inlined
 def observe(table: Record, options: Record, seat: int, seen: Array) -> None:
     at, players = options.at, options.players
     names_shown = options.recall or table.phase != PLAY
@@ -137,8 +143,8 @@ def observe(table: Record, options: Record, seat: int, seen: Array) -> None:
         seen[at.stack + offset] = table.held[other] - table.pile[other]
         seen[at.pile + offset] = table.pile[other]
     flipper = seat_seen_from(seat, table.flipper, players)
-    if table.phase == PLAY and not table.over and table.tick * options.tick_ms < options.turning_ms:
-        seen[at.top + flipper] = glimpse(table, options, seat)
+    if table.phase == PLAY and not table.over and not is_plain(options, table.tick):
+        seen[at.top + flipper] = glimpse(table, options, seat, table.tick)
     if options.cue and seen[at.top] != NO_CARD:
         for offset in range(1, players):
             seen[at.match + offset] = seen[at.top + offset] == seen[at.top]
@@ -171,6 +177,7 @@ def open_window(table: Record, options: Record, flipper: int) -> None:
     table.flips += 1
     table.glimpse_key = next_word(table.streams, PERCEPTION)
     table.closes_at = table.undecided = table.calls = table.spoken_ms = 0
+    table.saved_tick = table.answered_at[LEARNER] = 0
     for seat in range(options.players):
         table.called[seat] = SILENT
         if not table.out[seat]:
@@ -187,7 +194,7 @@ def begin_play(table: Record, options: Record) -> None:
 
 @inlined
 def stop_watching(table: Record, options: Record, seat: int, tick: int) -> None:
-    table.looks_at[seat] = NEVER
+    table.looks_at[seat], table.answered_at[seat] = NEVER, table.tick
     table.undecided -= 1
     table.closes_at = max(table.closes_at, min(tick + 1, options.ticks))
     table.windows[seat] += 1
@@ -200,7 +207,7 @@ def answer(table: Record, options: Record, seat: int, action: int) -> None:
     tick = int(table.tick)
     if options.reflex:
         action = (REFLEX_NAME, PASS, WAIT)[action]
-    if seat == LATE_SEAT and options.latency_ms + table.thinking_ms > 0:
+    if seat == LEARNER and options.latency_ms + table.thinking_ms > 0:
         tick += (options.latency_ms + table.thinking_ms) // options.tick_ms
     if tick >= options.ticks:
         table.dropped += 1
@@ -221,12 +228,15 @@ def answer(table: Record, options: Record, seat: int, action: int) -> None:
 
 @compiled
 def close_window(table: Record, options: Record, rewards: Array) -> None:
-    players, loser = options.players, NOBODY
-    if table.calls > 0:
+    players, loser, was_called = options.players, NOBODY, table.calls > 0
+    if was_called:
+        note_called_card(table, options)
         loser = settle_calls(table, options, rewards)
         for seat in range(players):
             table.out[seat] = table.held[seat] == 0
         table.over = not rank_is_shared(table, players)
+    else:
+        table.evidence.marks[top_card(table, table.flipper)] = KNOWN
     # The clock has counted whole ticks. The last may be cut short, and a call may outlast the window.
     ticked_ms = table.tick * options.tick_ms
     table.clock_ms += max(min(ticked_ms, options.window_ms), table.spoken_ms) - ticked_ms
@@ -237,6 +247,8 @@ def close_window(table: Record, options: Record, rewards: Array) -> None:
         open_window(table, options, next_player_in(table, players, table.flipper))
     else:
         open_window(table, options, next_player_in(table, players, loser) if table.out[loser] else loser)
+    if was_called:
+        note_cards_at_rest(table, options)
 
 
 @inlined

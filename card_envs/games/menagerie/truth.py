@@ -1,4 +1,4 @@
-"""Menagerie from above, for analysis: all that is on the table."""
+"""Menagerie from above, for analysis: all that is on the table, another deal, and the best actions."""
 
 import numpy as np
 
@@ -7,9 +7,13 @@ from card_envs.engine.fields import TOKEN, Field, category, quantity
 from card_envs.engine.jit import compiled
 from card_envs.engine.loading import cached_kernel
 from card_envs.engine.records import Array, Record
-from card_envs.engine.rulebook import clear, left_of
+from card_envs.engine.rulebook import clear
 from card_envs.games.menagerie import players, rules
+from card_envs.games.menagerie.glimpses import weigh_window
 from card_envs.games.menagerie.options import NAME_COUNT, NAMING, SAYING_MS, MenagerieOptions
+from card_envs.games.menagerie.redealing import redeal, refit_players
+
+__all__ = ["best_actions", "fields", "redeal", "refit_players", "true_state"]
 
 _AS_OBSERVED = ("phase", "flipper", "tick", "stack", "pile", "flips_left")
 
@@ -52,22 +56,17 @@ def true_state(tables: Array, options: MenagerieOptions) -> dict[str, Array]:
 
 
 @compiled
-def _recall_window(table: Record, options: Record, seat: int, mind: Record) -> None:
-    """Give `mind` the names, and the glimpses that the seat had before this tick."""
-    for offset in range(options.players):
-        mind.names[offset] = max(table.name[left_of(seat, offset, options.players)] - 1, 0)
-    now = table.tick
-    for tick in range(0, now, 1 + options.latency_ms // options.tick_ms):
-        if tick * options.tick_ms < options.turning_ms:
-            table.tick = tick
-            players.weigh_glimpse(mind, options, tick, rules.glimpse(table, options, seat))
-    table.tick = now
+def _recall_window(table: Record, options: Record, mind: Record) -> None:
+    """Give `mind` the names, and the glimpses that the learner had before this tick."""
+    for seat in range(options.players):
+        mind.names[seat] = max(table.name[seat] - 1, 0)
+    weigh_window(table, options, table.tick, mind.belief)
 
 
 def _mark_best(
     tables: Array, setups: Array, seat: int, minds: Array, observation: Array, legal: Array, best: Array
 ) -> None:
-    options, mind = setups[0].options, minds[0]
+    options, mind, unread = setups[0].options, minds[0], minds[0].belief
     for index in range(len(tables)):
         table, mask = tables[index], legal[index]
         if table.phase == NAMING:
@@ -77,10 +76,10 @@ def _mark_best(
             for name in range(NAME_COUNT):
                 best[index, name] = mask[name] and SAYING_MS[name] == longest
             continue
-        _recall_window(table, options, seat, mind)
+        _recall_window(table, options, mind)
         clear(observation)
         rules.observe(table, options, seat, observation)
-        action = players.act(mind, players.EXPERT, players.EXPERT_PERCENT, options, mask, observation, mask)
+        action = players.act(mind, players.EXPERT, players.EXPERT_PERCENT, options, unread, observation, mask)
         best[index, action] = True
 
 

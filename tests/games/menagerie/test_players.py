@@ -15,7 +15,7 @@ from support.menagerie_table import ACTIONS
 
 PASS, WAIT = ACTIONS.index("pass"), ACTIONS.index("wait")
 LION, BEAR, TIGER, CAMEL = 1, 2, 3, 4
-PLAYERS = ["adult", "child", "expert"]
+PLAYERS = ["adult", "child", "expert", "planner"]
 
 
 class Crowd:

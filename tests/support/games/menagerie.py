@@ -11,6 +11,7 @@ VARIANTS = [
     {"cue": True, "players": 5, "opponents": "adult", "max_flips": 30},
     {"players": 3, "opponents": "expert", "recall": True, "max_flips": 40},
     {"players": 12, "opponents": "random"},
+    {"players": 9, "opponents": "planner", "window_ms": 200, "tick_ms": 30, "max_flips": 80},
     {
         "players": 5,
         "opponents": ["child", "adult", "expert-30", "random"],

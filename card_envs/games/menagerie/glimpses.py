@@ -1,0 +1,140 @@
+"""Glimpses of a turning card, and the record of what seat 0 can know of each card.
+
+Only `redeal` reads that record. No rule depends on it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from card_envs.engine.cards import DECK_SIZE, RANKS
+from card_envs.engine.jit import compiled, inlined
+from card_envs.engine.records import Array, Record, record
+from card_envs.engine.streams import keyed, word_below
+from card_envs.games.menagerie.options import MAX_PLAYERS
+from card_envs.games.menagerie.piles import NO_CARD
+
+LEARNER = 0
+# A card's marks. Below GLIMPSED, each bit is a rank that it cannot have.
+UNTURNED, GLIMPSED, KNOWN = 0, 1 << RANKS, 2 << RANKS
+# A hint is `RANKS * steps + rank`: that rank is exp(steps / STEPS_A_NAT) times as likely as one with none.
+HINTS, STEPS_A_NAT, MOST_STEPS = 3, 256, 5000
+
+# It is packed so that a snapshot of a table stays under 2 KB.
+EVIDENCE = record(
+    ("belief", np.float32, (RANKS,)),  # What the glimpses before the table's `saved_tick` came to.
+    ("marks", np.uint16, (DECK_SIZE,)),
+    ("hints", np.uint16, (DECK_SIZE, HINTS)),  # The likeliest ranks of a card that was only glimpsed.
+    ("becomes", np.int8, (DECK_SIZE,)),  # Working space: the card that a redeal puts in each card's place.
+)
+
+
+@inlined
+def is_plain(options: Record, tick: int) -> bool:
+    return tick * options.tick_ms >= options.turning_ms
+
+
+@inlined
+def clarity(options: Any, tick: int) -> float:
+    """The chance that a glimpse is true, and not a random rank."""
+    return min((tick + 1) * options.tick_ms / (options.turning_ms + options.tick_ms), 1.0)
+
+
+@inlined
+def glimpse(table: Record, options: Record, seat: int, tick: int) -> int:
+    """The turning card as a seat sees it on a tick. A look-up, so that observing changes nothing."""
+    if seat == LEARNER and table.saved_tick == 1 + tick:
+        return table.saved_glimpse
+    word = keyed(table.glimpse_key, int(tick) * MAX_PLAYERS + seat)
+    true = word_below(word, options.turning_ms + options.tick_ms) < (tick + 1) * options.tick_ms
+    return table.top[table.flipper] if true else 1 + word_below(word << np.uint64(32), RANKS)
+
+
+@compiled
+def weigh_glimpse(belief: Array, options: Record, tick: int, glimpsed: int) -> None:
+    """Bayes' rule, from a uniform prior."""
+    if tick == 0:
+        belief[:] = 1 / RANKS
+    if is_plain(options, tick):
+        belief[:] = 0
+        belief[glimpsed - 1] = 1
+        return
+    clear = clarity(options, tick)
+    gain = belief[glimpsed - 1] * RANKS * clear / (1 - clear)
+    belief[glimpsed - 1] += gain
+    for rank in range(RANKS):
+        belief[rank] /= 1 + gain
+
+
+@compiled
+def weigh_window(table: Record, options: Record, until: int, belief: Array) -> None:
+    """Write what the learner's glimpses of the turning card before tick `until` come to."""
+    for rank in range(RANKS):
+        belief[rank] = table.evidence.belief[rank] if table.saved_tick > 1 else 1 / RANKS
+    for tick in range(0, until, 1 + options.latency_ms // options.tick_ms):
+        if tick + 1 >= table.saved_tick:
+            weigh_glimpse(belief, options, tick, glimpse(table, options, LEARNER, tick))
+
+
+@inlined
+def top_card(table: Record, seat: int) -> int:
+    return table.cards[seat, table.pile[seat] - 1]
+
+
+@inlined
+def likelihood(evidence: Record, card: int, rank: int) -> float:
+    """Of what earlier windows showed of a card that is not KNOWN, had it this rank."""
+    if evidence.marks[card] >> rank & 1:
+        return 0.0
+    for hint in evidence.hints[card]:
+        if hint % RANKS == rank:
+            return math.exp(hint // RANKS / STEPS_A_NAT)
+    return 1.0
+
+
+@compiled
+def _keep_as_hints(belief: Array, hints: Array) -> None:
+    """The ranks that get no hint share equally what is left."""
+    chosen, rest, others = 0, 0.0, 0
+    for place in range(HINTS):
+        best = -1
+        for rank in range(RANKS):
+            if not chosen >> rank & 1 and (best < 0 or belief[rank] > belief[best]):
+                best = rank
+        hints[place], chosen = best, chosen | 1 << best
+    for rank in range(RANKS):
+        if belief[rank] > 0 and not chosen >> rank & 1:
+            rest, others = rest + belief[rank], others + 1
+    usual = max(rest / max(others, 1), belief[hints[0]] * math.exp(-MOST_STEPS / STEPS_A_NAT), 1e-30)
+    for place in range(HINTS):
+        hints[place] += RANKS * round(STEPS_A_NAT * math.log(max(belief[hints[place]] / usual, 1.0)))
+
+
+@compiled
+def note_called_card(table: Record, options: Record) -> None:
+    """Calls are about to be settled, which may take the turning card away before the learner sees it plain.
+
+    How they are settled tells whether it had a match.
+    """
+    evidence, card, last_look = table.evidence, top_card(table, table.flipper), table.answered_at[LEARNER]
+    is_known, ruled_out = evidence.marks[card] == KNOWN or is_plain(options, last_look), 0
+    for seat in range(options.players):
+        if seat != table.flipper and table.top[seat] != NO_CARD:
+            is_known |= table.top[seat] == table.top[table.flipper]
+            ruled_out |= 1 << int(table.top[seat] - 1)
+    if is_known:
+        evidence.marks[card] = KNOWN
+        return
+    evidence.marks[card] |= GLIMPSED | ruled_out
+    weigh_window(table, options, last_look + 1, evidence.belief)
+    for rank in range(RANKS):
+        evidence.belief[rank] *= likelihood(evidence, card, rank)
+    _keep_as_hints(evidence.belief, evidence.hints[card])
+
+
+@compiled
+def note_cards_at_rest(table: Record, options: Record) -> None:
+    for seat in range(options.players):
+        if table.pile[seat] > 0 and (table.over or seat != table.flipper):
+            table.evidence.marks[top_card(table, seat)] = KNOWN
