@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from card_envs.errors import require
+from card_experiments.analysis import Analysis, analyse
 from card_experiments.evaluation import evaluate
 
 if TYPE_CHECKING:
     from card_experiments.callbacks import EvaluationCallback
 
-__all__ = ["EvaluationCallback", "evaluate"]
+__all__ = ["Analysis", "EvaluationCallback", "analyse", "evaluate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from card_experiments.studies.menagerie import __main__ as study
 from card_experiments.studies.menagerie import measuring
 
@@ -23,3 +25,12 @@ def test_the_wall_clock_study_measures_the_sleep(monkeypatch):
     monkeypatch.setattr(measuring, "SLEEP_MS", 5)
     slowed = measuring.on_wall_clock(1, 0, max_flips=3)["sleep_ms"]["5"]
     assert slowed["latency_median_ms"]["mean"] >= 5
+
+
+def test_the_stopping_study_compares_the_planner_with_the_expert_on_the_same_deals(tmp_path):
+    study.main(["--stopping", "--episodes", "10", "--out", str(tmp_path)])
+    results = json.loads((tmp_path / "results" / "menagerie" / "stopping.json").read_text())
+    for shares in results["share_of_cards"].values():
+        assert shares["difference"]["mean"] == pytest.approx(
+            shares["planner"]["mean"] - shares["expert"]["mean"]
+        )

@@ -5,45 +5,49 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from card_agents.files import write_whole
+from card_agents.files import check_writable, write_whole
 from card_envs.errors import InputError, MissingExtraError, require
 from card_experiments.episodes import check_deals
 from card_experiments.evaluation import package_versions
-from card_experiments.studies.menagerie import measuring
+from card_experiments.studies.menagerie import measuring, stopping
 
 FORMAT = 1
-SIMULATED_EPISODES, WALL_CLOCK_EPISODES = 1000, 12
+# By the name of its file of results: each part's measurement, and its usual number of deals.
+PARTS = {
+    "what-matters": (measuring.on_simulated_clock, 1000),
+    "wall-clock": (measuring.on_wall_clock, 12),
+    "stopping": (stopping.measure, 10_000),
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m card_experiments.studies.menagerie", description=__doc__)
-    parser.add_argument("--wall-clock", action="store_true", help="instead, slow the expert in real time")
-    parser.add_argument(
-        "--episodes",
-        type=int,
-        help=f"deals for a figure (default: {SIMULATED_EPISODES}; on the wall clock {WALL_CLOCK_EPISODES})",
-    )
+    parts = parser.add_mutually_exclusive_group()
+    for part, purpose in (
+        ("wall-clock", "instead, slow the expert in real time"),
+        ("stopping", "instead, compare the scripted players with the best rule for when to call"),
+    ):
+        parts.add_argument(f"--{part}", action="store_const", dest="part", const=part, help=purpose)
+    usual = ", ".join(f"{episodes} for {part}" for part, (_, episodes) in PARTS.items())
+    parser.add_argument("--episodes", type=int, help=f"deals for a figure (default: {usual})")
     parser.add_argument("--seed", type=int, default=0, help="which evaluation deals (default: 0)")
     parser.add_argument("--out", type=Path, default=Path(), help="the folder that holds results/ and docs/")
     args = parser.parse_args(arguments)
-    usual = WALL_CLOCK_EPISODES if args.wall_clock else SIMULATED_EPISODES
-    episodes = usual if args.episodes is None else args.episodes
+    measure, episodes = PARTS[part := args.part or "what-matters"]
+    episodes = episodes if args.episodes is None else args.episodes
+    path = args.out / "results" / "menagerie" / f"{part}.json"
     try:
         check_deals(episodes, args.seed)
-        if not args.wall_clock:
+        if args.part is None:
             require("train", "the study's picture", "matplotlib")
-        folder = args.out / "results" / "menagerie"
-        folder.mkdir(parents=True, exist_ok=True)
+        check_writable(path)
+        context = {"format": FORMAT, "episodes": episodes, "seed": args.seed, "versions": package_versions()}
+        results = context | measure(episodes, args.seed)
     except (InputError, MissingExtraError, OSError) as error:
         parser.error(str(error))
-
-    measure = measuring.on_wall_clock if args.wall_clock else measuring.on_simulated_clock
-    context = {"format": FORMAT, "episodes": episodes, "seed": args.seed, "versions": package_versions()}
-    results = context | measure(episodes, args.seed)
-    path = folder / ("wall-clock.json" if args.wall_clock else "what-matters.json")
     write_whole(path, json.dumps(results, indent=2) + "\n")
     print(f"wrote {path}")
-    if not args.wall_clock:
+    if args.part is None:
         from card_experiments.studies.menagerie.picture import draw
 
         draw(picture := args.out / "docs" / "pictures" / "menagerie-what-matters.png", results)

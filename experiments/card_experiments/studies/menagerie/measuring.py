@@ -1,4 +1,4 @@
-"""The study's measurements, each a share of the cards against three adults."""
+"""The study's measurements, each a share of the cards against three `adult` players."""
 
 import sys
 from typing import Any
@@ -9,6 +9,7 @@ import card_envs
 from card_envs.engine.batch import Batch
 from card_envs.engine.cards import DECK_SIZE
 from card_envs.registry import describe
+from card_experiments.analysis import analyse
 from card_experiments.episodes import deal_seed, play_episodes
 from card_experiments.intervals import figure, resampled_means
 from card_experiments.studies.menagerie import policies
@@ -21,9 +22,7 @@ TICK_MS = 50
 
 
 def share(policy: Any, episodes: int, seed: int, **options: Any) -> dict[str, float]:
-    if isinstance(policy, str):
-        policy = card_envs.scripted(policy, SIMULATED)
-    cards = play_episodes(policy, SIMULATED, episodes, seed, False, options).metrics["cards"]
+    cards = analyse(policy, SIMULATED, episodes, seed, **options).episodes["cards"]
     return figure(resampled_means(cards / DECK_SIZE))
 
 

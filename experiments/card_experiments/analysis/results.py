@@ -1,0 +1,176 @@
+"""An analysis as arrays, and as a folder."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from card_agents.files import check_writable, claim, held, replacing, write_whole
+from card_agents.trust import trusting
+from card_envs.engine.cards import is_whole
+from card_envs.engine.logs import Chart, Mean
+from card_envs.engine.records import Array
+from card_envs.engine.variant import Variant
+from card_envs.errors import InputError, require
+from card_envs.registry import describe, has_batch, resolve_id
+from card_experiments.analysis.means import figure_of, points_of
+from card_experiments.analysis.playing import log_episodes
+from card_experiments.episodes import check_deals
+from card_experiments.evaluation import package_versions
+from card_experiments.intervals import figure, resampled_means
+from card_experiments.lookup import find_policy, with_opponents_found
+from card_experiments.printing import csv_text
+
+FORMAT = 1
+DEFAULT_EPISODES, MAX_EPISODES = 1000, 20_000
+DECISIONS, SUMMARY = "decisions.csv", "summary.json"
+_ROWS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What `analyse` found. docs/analysis.md describes each game's columns, figures and curves.
+
+    `decisions` holds an array for each column of `decisions.csv`, and `episodes` the return and metrics of
+    each episode. `context` says what was played.
+    """
+
+    decisions: dict[str, Array] = field(repr=False)
+    episodes: dict[str, Array] = field(repr=False)
+    context: dict[str, Any]
+    _variant: Variant = field(repr=False)
+
+    def _from_game(self, part: str, otherwise: Any, *arguments: Any) -> Any:
+        game = self._variant.game
+        if not game.offers("analysis", part):
+            return otherwise
+        return getattr(game.module("analysis"), part)(*arguments, self._variant.options)
+
+    @cached_property
+    def _pictures(self) -> dict[str, list[Chart]]:
+        return self._from_game("pictures", {}, self.decisions)
+
+    @cached_property
+    def figures(self) -> dict[str, dict[str, float] | None]:
+        """Each `{"mean", "low", "high"}` with a 95% interval, or None if no decision was of its kind."""
+        means = {"agreement": Mean(self.decisions["best"])} if "best" in self.decisions else {}
+        means |= self._from_game("figures", {}, self.decisions)
+        episode, count = self.decisions["episode"], self.context["episodes"]
+        return {
+            "return": figure(resampled_means(self.episodes["return"])),
+            **{name: figure_of(mean, episode, count) for name, mean in means.items()},
+        }
+
+    @cached_property
+    def curves(self) -> dict[str, dict[str, Array]]:
+        """The curves of the pictures, each as the arrays `x`, `mean`, `low`, `high` and `cases`."""
+        return {
+            name: points_of(curve, self.decisions["episode"], self.context["episodes"])
+            for charts in self._pictures.values()
+            for chart in charts
+            for name, curve in chart.curves.items()
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """What this analysis could not do, and how to read the rest."""
+        game, notes = self._variant.game, self._from_game("notes", [])
+        if not game.offers("analysis", "GameLog"):
+            notes.append(f"{game.name} has no module `analysis`, so it brings no columns and no pictures.")
+        if not game.offers("truth", "action_values"):
+            notes.append(f"There is no regret, since {game.name} has no exact solver.")
+        return notes
+
+    def summary(self) -> dict[str, Any]:
+        """All but the two tables, as `summary.json` holds it."""
+        curves = {name: {part: each.tolist() for part, each in c.items()} for name, c in self.curves.items()}
+        found = {"decisions": len(self.decisions["episode"]), "figures": self.figures, "notes": self.notes}
+        return {"format": FORMAT, **self.context, **found, "curves": curves}
+
+    def save(self, folder: str | Path) -> list[Path]:
+        """Write `decisions.csv`, `summary.json` and the pictures, and return their paths.
+
+        An earlier analysis in the folder is replaced, but no file that card-envs did not write.
+        """
+        require("train", "drawing an analysis", "matplotlib")
+        from card_experiments.analysis.drawing import draw
+
+        pictures = {Path(folder, f"{name}.png"): charts for name, charts in self._pictures.items()}
+        paths = [Path(folder, DECISIONS), Path(folder, SUMMARY), *pictures]
+        title = "{agent} on {env} ({episodes:,} deals, 95% intervals)".format(**self.context)
+        with held(Path(folder)):
+            for path in paths:
+                check_writable(path)
+            claim(Path(folder), [path.name for path in paths])
+            self._write_decisions(paths[0])
+            write_whole(paths[1], json.dumps(self.summary(), indent=2, allow_nan=False) + "\n")
+            for path, charts in pictures.items():
+                draw(path, title, charts, self.curves)
+        return paths
+
+    def _write_decisions(self, path: Path) -> None:
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(csv_text([list(self.decisions)]))
+            for start in range(0, len(self.decisions["episode"]), _ROWS_AT_ONCE):
+                columns = (_cells(each[start : start + _ROWS_AT_ONCE]) for each in self.decisions.values())
+                file.write(csv_text(zip(*columns, strict=True)))
+
+
+def _cells(column: Array) -> list[Any]:
+    """Truth values as 0 and 1, and NaN as an empty cell."""
+    if column.dtype.kind == "f":
+        return np.where(np.isnan(column), None, column.round(9) + 0.0).tolist()  # type: ignore[call-overload]
+    return (column.astype(int) if column.dtype == bool else column).tolist()
+
+
+def analyse(
+    policy: Any,
+    env_id: str,
+    episodes: int = DEFAULT_EPISODES,
+    seed: int = 0,
+    deterministic: bool = False,
+    *,
+    trust: bool = True,
+    **options: Any,
+) -> Analysis:
+    """Play a policy through the deals that `evaluate` would, and log each decision beside the truth.
+
+    `policy` is anything that `evaluate` takes, and sees its own observations alone. `options` are the game's.
+    `trust=False` refuses a file that would import a module or be unpickled.
+    """
+    env_id = resolve_id(env_id)
+    if not has_batch(env_id):
+        raise InputError(
+            f"{env_id} is on the wall clock, where logging would slow the agent and change its game: "
+            "analyse its simulated twin, with latency_ms"
+        )
+    if not (is_whole(episodes) and 1 <= episodes <= MAX_EPISODES):
+        raise InputError(
+            f"episodes got {episodes!r}; an analysis takes a whole number in 1..{MAX_EPISODES:,}"
+        )
+    check_deals(episodes, seed)
+    with trusting(trust):
+        seated = with_opponents_found(env_id, options)
+        variant, player = describe(env_id, **seated), find_policy(policy, env_id, seated)
+    context = {
+        "env": env_id,
+        "agent": _plain(policy),
+        "episodes": int(episodes),
+        "seed": int(seed),
+        "deterministic": bool(deterministic),
+        "options": {name: _plain(value) for name, value in options.items()},
+        "versions": package_versions(),
+    }
+    return Analysis(*log_episodes(player, env_id, episodes, seed, deterministic, seated), context, variant)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, np.generic | Path):
+        return str(value) if isinstance(value, Path) else value.item()
+    is_plain = isinstance(value, str | int | float | None)
+    return value if is_plain else getattr(value, "__name__", type(value).__name__)
