@@ -21,9 +21,6 @@ class Projections(nn.Module):
         self.position = nn.Embedding(PERIOD, 2 * width)
         self.output = nn.Linear(width, width)
         nn.init.normal_(self.position.weight, std=0.1)
-        # Queries start equal to keys, so that a step attends to those like it (Trockman and Kolter, 2023).
-        # Without this, softmax attention stays blurred from about half of all seeds.
-        self.query_key.weight.data[width:] = self.query_key.weight.data[:width]
 
     def forward(self, x: Tensor, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """From `x[T, B, width]` to queries and keys of unit length, and values: `[B, heads, T, size]`."""

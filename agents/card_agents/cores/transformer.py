@@ -16,10 +16,13 @@ class Transformer(nn.Module):
     Queries and keys have unit length. Their product is multiplied by a learned factor, at first `sharpness`.
     """
 
-    def __init__(self, width: int, heads: int = 2, sharpness: float = 4.0) -> None:
+    def __init__(self, width: int, heads: int = 2, sharpness: float = 8.0) -> None:
         super().__init__()
         self.project = Projections(width, heads)
         self.log_sharpness = nn.Parameter(torch.full((heads, 1, 1), math.log(sharpness)))
+        # Queries start equal to keys, so that a step attends to those like it (Trockman and Kolter, 2023).
+        # Without this, attention stays blurred from about half of all seeds.
+        self.project.query_key.weight.data[width:] = self.project.query_key.weight.data[:width]
 
     def initial_state(self, n: int) -> State:
         like = self.project.value.weight
