@@ -12,11 +12,12 @@ from card_envs.engine.records import Array, record
 from card_envs.engine.rulebook import clear
 from card_envs.engine.threads import share_out, threads_worth_using
 
-_PLAN = record(("tokens", np.int64), ("width", np.int64), ("one_hot", np.bool_), ("scale", np.float64))
+PLAN = record(("tokens", np.int64), ("width", np.int64), ("one_hot", np.bool_), ("scale", np.float64))
 
 
 @inlined
-def _write_row(tokens: Array, plan: Array, row: Array) -> None:
+def write_row(tokens: Array, plan: Array, row: Array) -> None:
+    """One observation's features, from its tokens."""
     clear(row)
     token, feature = 0, 0
     for field in plan:
@@ -37,17 +38,20 @@ def _write_features(tokens: Array, plan: Array, features: Array, claims: Array, 
     share, start, stop = claim(claims, len(tokens), thread, 0, 0)
     while start < stop:
         for index in range(start, stop):
-            _write_row(tokens[index], plan, features[index])
+            write_row(tokens[index], plan, features[index])
         share, start, stop = claim(claims, len(tokens), share, start, stop)
+
+
+def encoding_plan(fields: Fields) -> Array:
+    """What `write_row` needs to know of each field."""
+    return np.array([(f.count, f.width, f.kind == "category", f.scale) for f in fields.values()], PLAN)
 
 
 class Encoder:
     def __init__(self, fields: Fields, threads: int = 1) -> None:
         self._threads = threads
         self._size = fields.size if fields.encoding == "features" else None
-        self._plan = np.array(
-            [(f.count, f.width, f.kind == "category", f.scale) for f in fields.values()], _PLAN
-        )
+        self._plan = encoding_plan(fields)
 
     def __call__(self, tokens: Array) -> Array:
         """Encode a batch of observations. Tokens are returned as they are."""

@@ -35,10 +35,14 @@ _NOTICE = _CompileNotice()
 event.register("numba:compile", _NOTICE)
 
 
-def cached_kernel(function: Callable[..., Any], subject: str | None = None) -> Any:
-    """Compile `function` on first use, saying that `subject` is being compiled."""
+def _name_after_code(function: Callable[..., Any]) -> None:
     # Numba watches only the file that defines a kernel, but it names the cache file after the function.
     function.__qualname__ += "_" + code_digest(function, f"{numba.config.BOUNDSCHECK}{FLAGS}")  # type: ignore[attr-defined]
+
+
+def cached_kernel(function: Callable[..., Any], subject: str | None = None) -> Any:
+    """Compile `function` on first use, saying that `subject` is being compiled."""
+    _name_after_code(function)
     try:
         kernel = numba.njit(cache=True, **FLAGS)(function)
     except RuntimeError:  # There is no writable cache folder.
@@ -46,6 +50,31 @@ def cached_kernel(function: Callable[..., Any], subject: str | None = None) -> A
     if subject is not None:
         _NOTICE.subjects[kernel] = subject
     return kernel
+
+
+def cached_callback(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile `function` now, as a C function for another library to call."""
+    _name_after_code(function)
+    flags = {name: FLAGS[name] for name in ("_nrt", "error_model")}
+    try:
+        return numba.cfunc(signature, cache=True, **flags)(function)
+    except RuntimeError:  # There is no writable cache folder.
+        return numba.cfunc(signature, **flags)(function)
+
+
+def run_template(module: str, label: str, **names: Any) -> Any:
+    """A copy of `module` of its own, which starts with `names` among its globals."""
+    spec = importlib.util.find_spec(module)
+    assert spec is not None and spec.loader is not None
+    template = importlib.util.module_from_spec(spec)
+    vars(template).update(names)
+    spec.loader.exec_module(template)
+    for value in vars(template).values():
+        function = getattr(value, "py_func", value)
+        if isinstance(function, FunctionType) and function.__globals__ is vars(template):
+            # Symbols are named after functions, and those of two games must not meet in one process.
+            function.__qualname__ += f"_{label}".replace(".", "_")
+    return template
 
 
 class Kernels:
@@ -56,18 +85,13 @@ class Kernels:
 
     @cached_property
     def _template(self) -> Any:
-        spec = importlib.util.find_spec("card_envs.engine.kernels")
-        assert spec is not None and spec.loader is not None
-        template = importlib.util.module_from_spec(spec)
-        vars(template).update(rules=self._game.module("rules"), players=self._game.module("players"))
-        vars(template).update(ONE_LANE=self._one_lane)
-        spec.loader.exec_module(template)
-        for value in vars(template).values():
-            function = getattr(value, "py_func", value)
-            if isinstance(function, FunctionType) and function.__globals__ is vars(template):
-                # Symbols are named after functions, and those of two games must not meet in one process.
-                function.__qualname__ += f"_{self._game.package}_{self._one_lane:d}".replace(".", "_")
-        return template
+        return run_template(
+            "card_envs.engine.kernels",
+            f"{self._game.package}_{self._one_lane:d}",
+            rules=self._game.module("rules"),
+            players=self._game.module("players"),
+            ONE_LANE=self._one_lane,
+        )
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("step", "begin", "measure", "act", "redeal"):
