@@ -1,0 +1,111 @@
+"""Concentration in words, for `make_text`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from card_envs.engine.cards import SUITS
+from card_envs.engine.records import Array
+from card_envs.engine.words import (
+    COLOR_WORDS,
+    RANK_WORDS,
+    SUIT_WORDS,
+    a_card,
+    by_seat,
+    company,
+    counted,
+    listed,
+    sentence,
+    who,
+)
+from card_envs.games.concentration.options import (
+    DECOY,
+    FACE_DOWN,
+    FIRST_CARD,
+    MISSED,
+    NOTHING,
+    SEEN,
+    SEEN_PARTNER,
+    STUDIED,
+    TAKEN,
+    ConcentrationOptions,
+)
+
+View = Mapping[str, Array]
+_ALIKE = {"rank": "rank", "rank_color": "rank and colour", "color": "colour", "card": "rank and suit"}
+_EVENTS = {
+    FIRST_CARD: "{mover} turned a first card: {cards}",
+    TAKEN: "{mover} took a pair: {cards}",
+    MISSED: "{missed} missed: {cards}. Both cards go face down again",
+    STUDIED: "study: {cards}",
+    DECOY: "decoy: {cards}",
+}
+
+
+def rules(options: ConcentrationOptions, seat: int) -> str:
+    lines = [
+        f"This is Concentration. {options.slots} cards lie face down in slots 0 to {options.slots - 1}, and "
+        f"never move. {company(options.players)}",
+        "A turn is two moves, each of which turns up one card. Two cards of the same "
+        f"{_ALIKE[options.match]} are a pair, and are taken off the table. Any other two are a miss, and go "
+        "face down again.",
+        "Take all the pairs, with as few misses as you can."
+        if options.players == 1
+        else "A pair earns another turn, and a miss passes the turn on. Take more pairs than the others.",
+        f"The game ends when no card is left, or after {counted(options.turn_limit, 'turn')} in all.",
+    ]
+    if options.study:
+        decoys = " Decoys follow, which are made up: ignore them." if options.decoys and options.delay else ""
+        lines.append(f"Before play you study every card once.{decoys}")
+    return "\n".join(lines)
+
+
+def spellings(options: ConcentrationOptions, seat: int) -> dict[str, int]:
+    return {f"{word}{slot}": slot for slot in range(options.slots) for word in ("", "position ")}
+
+
+def _face(options: ConcentrationOptions, face: int) -> str:
+    if options.match == "rank":
+        return a_card(RANK_WORDS[face - 1])
+    if options.match == "card":
+        rank, suit = divmod(face - 1, SUITS)
+        return a_card(RANK_WORDS[rank], "of", SUIT_WORDS[suit])
+    rank, color = divmod(face - 1, 2)
+    return a_card(COLOR_WORDS[color], "card" if options.match == "color" else RANK_WORDS[rank])
+
+
+def _shown(options: ConcentrationOptions, before: View | None, view: View) -> tuple[int, dict[int, int]]:
+    """What has just happened, and the faces that it shows, by slot."""
+    if options.view == "events":
+        return int(view["outcome"]), {int(view["slot"]) - 1: int(view["face"])}
+    status = view["status"]
+    was_taken = status == TAKEN if before is None else before["status"] == TAKEN
+    slots = np.flatnonzero((status >= FIRST_CARD) | ((status == TAKEN) & ~was_taken)).tolist()
+    return int(status[slots[0]]) if slots else NOTHING, {slot: int(view["face"][slot]) for slot in slots}
+
+
+def events(options: ConcentrationOptions, before: View | None, view: View, seat: int) -> list[str]:
+    outcome, faces = _shown(options, before, view)
+    if outcome == NOTHING:
+        return []
+    cards = listed(f"slot {slot} shows {_face(options, face)}" for slot, face in faces.items())
+    mover = int(view["mover"])
+    return [
+        sentence(
+            _EVENTS[outcome].format(mover=who(mover), missed=who((mover - 1) % options.players), cards=cards)
+        )
+    ]
+
+
+def situation(options: ConcentrationOptions, view: View, seat: int) -> list[str]:
+    lines = [f"Pairs taken: {by_seat(view['pairs'])}. Turns left: {view['turns_left']}."]
+    if options.recall and options.view == "events":
+        seen, partners = (listed(np.flatnonzero(view["seen"] == kind)) for kind in (SEEN, SEEN_PARTNER))
+        lines.append(
+            f"Slots known to match the card that is up: {partners}. Other slots seen before: {seen}."
+        )
+    elif options.recall:
+        known = np.flatnonzero((view["status"] == FACE_DOWN) & (view["face"] > 0))
+        cards = listed(f"slot {slot} holds {_face(options, view['face'][slot])}" for slot in known)
+        lines.append(f"Seen before: {cards}.")
+    return lines
