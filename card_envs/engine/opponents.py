@@ -1,5 +1,6 @@
 """Policies in the seats around the learner."""
 
+import copy
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.engine.encoding import Encoder
-from card_envs.engine.policies import StatefulCaller
+from card_envs.engine.policies import StatefulCaller, merged_state
 from card_envs.engine.records import Array
 from card_envs.engine.variant import Variant
 
@@ -38,6 +39,24 @@ class Opponent:
             observations = self._encode(tokens[lanes, tables])
             legal = masks[lanes, tables, : self._actions]
             actions[lanes, tables] = self.caller(places, observations, legal, fresh[tables])
+
+    def _places(self, tables: Array) -> Array:
+        return (self._size * np.arange(len(self._lanes))[:, None] + tables).ravel()
+
+    def at(self, tables: Array) -> "Opponent":
+        """A copy for a batch of only these tables, with their part of the policy's state."""
+        part, places = copy.copy(self), self._places(tables)
+        part._size, part.caller = len(tables), copy.copy(self.caller)
+        part.caller.places = len(places)
+        part.caller.state = self.caller.state and tuple(each[:, places] for each in self.caller.state)
+        return part
+
+    def take_back(self, tables: Array, part: "Opponent") -> None:
+        """Take over the state of a copy that `at` made."""
+        if (state := part.caller.state) is not None:
+            self.caller.state = merged_state(
+                self.caller.state, self.caller.places, self._places(tables), state
+            )
 
 
 def _describe(policy: Any) -> Any:

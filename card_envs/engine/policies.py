@@ -86,7 +86,7 @@ class StatefulCaller:
         self.policy = policy
         self.state: State = None
         self._call = Caller(policy, mask_in_observation)
-        self._places = places
+        self.places = places
         self._deterministic = deterministic
 
     def __call__(self, places: Array, observations: Array, masks: Array, starts: Array) -> Array:
@@ -94,7 +94,7 @@ class StatefulCaller:
         actions, state = self._call(observations, masks, state, starts, self._deterministic)
         if state is not None:
             _check_layout(state, len(places))
-            self.state = merged_state(self.state, self._places, places, state)
+            self.state = merged_state(self.state, self.places, places, state)
         return actions
 
 
