@@ -3,7 +3,16 @@
 from typing import TYPE_CHECKING, Any
 
 from card_envs.errors import InputError, MissingExtraError
-from card_envs.factories import make_aec, make_parallel, make_sb3, optimum, scripted
+from card_envs.factories import (
+    make_aec,
+    make_jax,
+    make_parallel,
+    make_sb3,
+    make_text,
+    make_tianshou,
+    optimum,
+    scripted,
+)
 from card_envs.registry import register
 from card_envs.registry import register_catalogue as _register_catalogue
 
@@ -15,8 +24,11 @@ __all__ = [
     "MissingExtraError",
     "RealTime",
     "make_aec",
+    "make_jax",
     "make_parallel",
     "make_sb3",
+    "make_text",
+    "make_tianshou",
     "optimum",
     "register",
     "scripted",

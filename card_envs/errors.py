@@ -1,6 +1,7 @@
 """The errors that name a user's mistake. The command line turns each into one line and exit status 2."""
 
 from importlib.util import find_spec
+from pathlib import Path
 
 EXTRAS = {
     "train": (
@@ -17,6 +18,8 @@ EXTRAS = {
     "render": ("pygame", "PIL"),
     "datasets": ("minari", "h5py", "PIL"),
     "ray": ("ray",),
+    "jax": ("jax",),
+    "tianshou": ("tianshou",),
     "peers": ("popgym",),
 }
 
@@ -36,8 +39,19 @@ class MissingExtraError(ImportError):
 def require(extra: str, purpose: str, *modules: str) -> None:
     """Raise unless `modules`, by default everything that `extra` installs, can be imported."""
     for module in modules or EXTRAS[extra]:
-        if find_spec(module) is None:
+        spec = find_spec(module)
+        if spec is None:
             raise MissingExtraError(
                 f"{purpose} needs {module}, which is not installed: "
                 f'run pip install ".[{extra}]" in the card-envs folder'
             )
+        if module == "pygame" and _is_plain_pygame(spec.origin):
+            raise MissingExtraError(
+                f"{purpose} needs pygame-ce, but pygame is installed in its place: run pip uninstall pygame "
+                f'pygame-ce, then pip install ".[{extra}]" in the card-envs folder'
+            )
+
+
+def _is_plain_pygame(origin: str | None) -> bool:
+    """The two install into one folder, so only its files tell which came last."""
+    return origin is not None and origin.endswith(".py") and b"pygame-ce" not in Path(origin).read_bytes()

@@ -3,11 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 from card_envs.errors import InputError, require
-from card_envs.registry import describe, has_batch, keywords_of, refuse_batch
+from card_envs.registry import describe, has_batch, keywords_of, refuse_batch, resolve_id
 
 if TYPE_CHECKING:
+    from card_envs.adapters.jax.env import JaxEnv
     from card_envs.adapters.multi_agent import CardAECEnv, CardParallelEnv
     from card_envs.adapters.sb3 import CardVecEnv
+    from card_envs.adapters.text import TextEnv
+    from card_envs.adapters.tianshou import TianshouEnvs
     from card_envs.engine.scripted import ScriptedPolicy
 
 
@@ -55,6 +58,37 @@ def make_sb3(env_id: str, num_envs: int = 1, **options: Any) -> "CardVecEnv":
     from card_envs.adapters.sb3 import CardVecEnv
 
     return CardVecEnv(num_envs=num_envs, **_batch_keywords(env_id, options))
+
+
+def make_tianshou(env_id: str, num_envs: int = 1, **options: Any) -> "TianshouEnvs":
+    """A Tianshou `BaseVectorEnv` on the compiled batch. Its observations have Tianshou's `obs` and `mask`."""
+    require("tianshou", "make_tianshou")
+    from card_envs.adapters.tianshou import TianshouEnvs
+
+    return TianshouEnvs(num_envs=num_envs, **_batch_keywords(env_id, options))
+
+
+def make_jax(env_id: str, **options: Any) -> "JaxEnv":
+    """Pure functions in gymnax's form, for one table. They work under `jit`, `vmap` and `scan`.
+
+    `reset(key)` gives `obs, state`, and `step(key, state, action)` gives `obs, state, reward, done, info`.
+    The step is the compiled one, and runs on the host's CPU.
+    """
+    require("jax", "make_jax")
+    from card_envs.adapters.jax.env import JaxEnv
+
+    return JaxEnv(**_batch_keywords(env_id, options))
+
+
+def make_text(env_id: str, history: int | None = None, **options: Any) -> "TextEnv":
+    """A Gymnasium environment whose observations and actions are text, with a step for each real choice.
+
+    The first observation gives the rules, and each later one what is new. With `history=K`, each is instead
+    a whole prompt: the rules, the K messages before, and the new one.
+    """
+    from card_envs.adapters.text import TextEnv
+
+    return TextEnv(resolve_id(env_id), history, **options)
 
 
 def scripted(name: str, env_id: str, seat: int | None = None, **options: Any) -> "ScriptedPolicy":

@@ -1,6 +1,6 @@
 """Playing a policy through the evaluation deals."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -34,6 +34,15 @@ class Episodes:
     steps: Array
     illegal_actions: Array
     metrics: dict[str, Array]
+
+    @classmethod
+    def empty(cls, count: int, metrics: Iterable[str]) -> "Episodes":
+        steps, illegal_actions = np.zeros((2, count), np.int64)
+        return cls(np.zeros(count), steps, illegal_actions, {name: np.zeros(count) for name in metrics})
+
+    def note(self, deal: int, metrics: Mapping[str, float]) -> None:
+        for name, value in metrics.items():
+            self.metrics.setdefault(name, np.zeros(len(self.returns)))[deal] = value
 
 
 def check_deals(episodes: Any, seed: Any) -> None:
@@ -78,12 +87,7 @@ def play_episodes(
     variant = describe(env_id, **options)
     encoding = keywords_of(env_id, **options).get("encoding", "features")
     keywords = {**options, "encoding": variant.encoding_for(policy, otherwise=encoding)}
-    played = Episodes(
-        np.zeros(episodes),
-        np.zeros(episodes, np.int64),
-        np.zeros(episodes, np.int64),
-        {name: np.zeros(episodes) for name in variant.game.metrics},
-    )
+    played = Episodes.empty(episodes, variant.game.metrics)
     if has_batch(env_id):
         tables = 1 if isinstance(policy, FunctionPolicy) else min(episodes, _TABLES)
         envs: Any = gym.make_vec(env_id, tables, **{**keywords, "autoreset_mode": "NextStep"})
@@ -148,6 +152,5 @@ def _play_one_each(
             for name, values in batch.metrics(ended).items():
                 played.metrics[name][first + done] = values[done]
             if isinstance(envs, SyncVectorEnv):
-                for name, value in envs.call("latency_report")[0].items():
-                    played.metrics.setdefault(name, np.zeros(len(played.returns)))[first] = value
+                played.note(first, envs.call("latency_report")[0])
             live = live[~ended[live]]

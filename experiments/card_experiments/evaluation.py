@@ -11,12 +11,17 @@ from typing import Any
 import numpy as np
 
 from card_agents.trust import trusting
+from card_envs.adapters.text import MAX_HISTORY
 from card_envs.engine.game import Game
+from card_envs.engine.options import FLAG, whole
 from card_envs.engine.records import Array
+from card_envs.errors import InputError
 from card_envs.registry import describe, resolve_id
 from card_experiments.episodes import Episodes, check_deals, play_episodes
+from card_experiments.functions import TextAgent
 from card_experiments.intervals import figure, resampled_figures
 from card_experiments.lookup import find_policy, with_opponents_found
+from card_experiments.text_agents import play_text_episodes
 
 RESULT_FORMAT = 1
 REFERENCES = ("random", "expert")
@@ -40,17 +45,23 @@ def evaluate(
     deterministic: bool = False,
     *,
     trust: bool = True,
+    text: bool = False,
+    history: int | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Score a policy, a plain `f(obs, mask) -> action`, a scripted player's name, a run's folder or a .zip.
 
-    `trust=False` refuses a file that would import a module or be unpickled.
+    `trust=False` refuses a file that would import a module or be unpickled. With `text=True`, a function is
+    an agent `f(text) -> answer` that plays through `make_text`. Giving that a `history` implies `text`.
     """
     name = (
         str(policy) if isinstance(policy, str | Path) else getattr(policy, "__name__", type(policy).__name__)
     )
     with trusting(trust):
-        return compare({name: policy}, env_id, episodes, seed, deterministic, options).results[0]
+        agents = {name: policy}
+        return compare(
+            agents, env_id, episodes, seed, deterministic, options, text=text, history=history
+        ).results[0]
 
 
 def compare(
@@ -61,16 +72,27 @@ def compare(
     deterministic: bool = False,
     options: Mapping[str, Any] | None = None,
     announce: Callable[[str], None] = lambda name: None,
+    *,
+    text: bool = False,
+    history: int | None = None,
 ) -> Comparison:
     env_id, given = resolve_id(env_id), options or {}
     options = with_opponents_found(env_id, given)
     variant = describe(env_id, **options)
     count = variant.options.evaluation_episodes() if episodes is None else episodes
     check_deals(count, seed)
-    policies = {name: find_policy(agent, env_id, options) for name, agent in agents.items()}
+    FLAG.check("text", text)
+    whole(0, MAX_HISTORY).or_none().check("history", history)
+    text = text or history is not None
+    policies = {name: find_policy(agent, env_id, options, text) for name, agent in agents.items()}
+    readers = [name for name, policy in policies.items() if isinstance(policy, TextAgent)]
+    if text and not readers:
+        raise InputError("text and history apply to an agent that is a function f(text), and none is given")
 
     def play(name: str, policy: Any) -> Episodes:
         announce(name)
+        if isinstance(policy, TextAgent):
+            return play_text_episodes(policy, env_id, count, seed, history, options)
         return play_episodes(policy, env_id, count, seed, deterministic, options)
 
     played = {name: play(name, policy) for name, policy in policies.items()}
@@ -94,6 +116,9 @@ def compare(
     results = [
         {"env": env_id, **summary, **context} for summary in _summaries(played, references, variant.game)
     ]
+    for name, result in zip(played, results, strict=False):
+        if name in readers:
+            result["text"] = {"history": _plain(history)}
     return Comparison(results[: len(played)], results[len(played) :], played, variant.options.known_optimum())
 
 

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from card_envs.engine.masked import with_mask, without_mask
+from card_envs.errors import InputError
 
 _CALLS_WATCHED = 30
 _DATA = (int, float, str, list, dict, set, tuple, type(None), np.ndarray, np.generic)
 
 
-class FunctionPolicy:
-    """`f(obs, mask) -> action`. It may keep a memory, so as a learner it plays one table at a time.
-
-    It is told that an episode begins through an `episode_start` keyword or a `reset()` method, if it has one.
-    """
+class EpisodicFunction:
+    """A user's function, which is told that an episode begins if it has an `episode_start` keyword or a
+    `reset()` method."""
 
     def __init__(self, function: Any) -> None:
         self.function = function
@@ -27,6 +26,44 @@ class FunctionPolicy:
         except (TypeError, ValueError):
             self._takes_start = False
         self._reset = getattr(function, "reset", None)
+
+    def call(self, *arguments: Any, starts: bool) -> Any:
+        if starts and callable(self._reset):
+            self._reset()
+        return self.function(*arguments, **({"episode_start": bool(starts)} if self._takes_start else {}))
+
+    def takes(self, count: int) -> bool:
+        """Whether it can be called with so many arguments, as far as its signature tells."""
+        try:
+            signature = inspect.signature(self.function)
+        except (TypeError, ValueError):
+            return True
+        try:
+            signature.bind(*range(count), **({"episode_start": True} if self._takes_start else {}))
+        except TypeError:
+            return False
+        return True
+
+
+class TextAgent(EpisodicFunction):
+    """`f(text) -> answer`."""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        if not self.takes(1):
+            raise InputError(f"an agent that reads is a function f(text), and {self.identity} is not")
+
+
+class FunctionPolicy(EpisodicFunction):
+    """`f(obs, mask) -> action`. It may keep a memory, so as a learner it plays one table at a time."""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        if not self.takes(2):
+            raise InputError(
+                f"a policy is a function f(obs, mask), and {self.identity} is not. "
+                "To evaluate an agent f(text), give text=True or --text"
+            )
         self._calls_to_watch = _CALLS_WATCHED
 
     def predict(
@@ -38,19 +75,12 @@ class FunctionPolicy:
         is_watched = self._calls_to_watch > 0 and (is_shared or not is_told)
         before = _memory_of(self.function) if is_watched else None
         tables = zip(observations, action_masks.astype("int8"), episode_start, strict=True)
-        actions = [self._call(*table) for table in tables]
+        actions = [self.call(observation, mask, starts=starts) for observation, mask, starts in tables]
         if is_watched:
             self._calls_to_watch -= 1
             if _memory_of(self.function) != before:
                 self._warn(len(observations))
         return actions, None
-
-    def _call(self, observation: Any, mask: Any, starts: bool) -> Any:
-        if starts and callable(self._reset):
-            self._reset()
-        return self.function(
-            observation, mask, **({"episode_start": bool(starts)} if self._takes_start else {})
-        )
 
     def _warn(self, tables: int) -> None:
         self._calls_to_watch = 0

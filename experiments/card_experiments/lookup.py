@@ -13,13 +13,14 @@ from card_agents.pretrained import PRETRAINED
 from card_agents.sb3_models import is_sb3_model, policy_of
 from card_envs.errors import InputError
 from card_envs.registry import describe
-from card_experiments.functions import FunctionPolicy
+from card_experiments.functions import FunctionPolicy, TextAgent
 
 
-def find_policy(agent: Any, env_id: str, options: Mapping[str, Any]) -> Any:
+def find_policy(agent: Any, env_id: str, options: Mapping[str, Any], text: bool = False) -> Any:
     """A policy for the learner's seat, from a player's name, a run's folder, a .zip or `module:object`.
 
-    An object is returned as it is. A plain `f(obs, mask)` gets a `predict`.
+    An object is returned as it is. A plain `f(obs, mask)` gets a `predict`. With `text`, a function is
+    instead a `TextAgent`.
     """
     options = without_opponents(options)
     if isinstance(agent, str | Path):
@@ -39,6 +40,8 @@ def find_policy(agent: Any, env_id: str, options: Mapping[str, Any]) -> Any:
         agent = agent() if inspect.isclass(agent) else agent
     if is_sb3_model(agent):
         return policy_of(agent)
+    if text and callable(agent) and not hasattr(agent, "observation_space"):
+        return TextAgent(agent)
     if callable(getattr(agent, "predict", None)):
         return agent
     if callable(agent):

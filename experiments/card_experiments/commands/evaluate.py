@@ -12,6 +12,13 @@ from card_experiments.printing import episodes_csv, print_evaluation
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_env_arguments(parser)
     common.add_contest_arguments(parser)
+    parser.add_argument("--text", action="store_true", help="each module:object reads and writes text")
+    parser.add_argument(
+        "--history",
+        type=int,
+        metavar="K",
+        help="as --text, and each prompt has the rules and K earlier messages",
+    )
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write every episode")
     common.add_json_argument(parser)
 
@@ -27,6 +34,8 @@ def run(args: argparse.Namespace) -> None:
         args.deterministic,
         options,
         announce=lambda name: common.tell(f"playing {name}"),
+        text=args.text,
+        history=args.history,
     )
     if args.json:
         common.print_json(comparison.results)
