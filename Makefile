@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --quiet --numprocesses 2 --dist worksteal
 
-.PHONY: train test soak speed benchmark ranking docs transcripts
+.PHONY: train test test-oldest test-trainers soak speed benchmark ranking docs transcripts
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -20,6 +20,44 @@ test: .venv/.installed
 	$(BIN)/mypy
 	$(PYTEST)
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/contract/test_soak.py $(wildcard tests/games/*/test_*rules.py)
+
+# The tests that lean most on our libraries, with each library at the lowest version that pyproject.toml allows.
+OLDEST_TESTS := $(addprefix tests/contract/test_,batches.py checkers.py conventions.py jax.py masked.py tables.py \
+	text.py transcripts.py) tests/agents/test_pretrained.py tests/agents/test_sb3_models.py \
+	tests/benchmark/test_cluster.py tests/ranking tests/recording tests/rendering/test_render_modes.py \
+	tests/training/test_runs.py tests/trainers/test_tianshou.py
+test-oldest: .venvs/oldest/.installed
+	NUMBA_CACHE_DIR=$(CURDIR)/.venvs/oldest/numba \
+		.venvs/oldest/bin/python -m pytest --quiet $(OLDEST_TESTS) -k "not test_the_example_learns"
+
+.venvs/oldest/.installed: pyproject.toml tests/support/floors.py
+	$(PYTHON) -m venv $(@D)
+	$(PYTHON) tests/support/floors.py > $(@D)/floors.txt
+	$(@D)/bin/python -m pip install --quiet --no-compile --constraint $(@D)/floors.txt \
+		--editable ".[train,pettingzoo,render,datasets,ray,jax,tianshou]" hypothesis moviepy pytest
+	touch $@
+
+# Each trainer has an environment of its own, since their requirements clash. `make test-rllib` tests one.
+TRAINERS := jax rllib supersuit tianshou torchrl
+NEEDS_jax := ".[jax]" optax
+NEEDS_rllib := . "ray[rllib]" torch
+NEEDS_supersuit := ".[pettingzoo]" stable-baselines3 supersuit
+NEEDS_tianshou := ".[tianshou]"
+NEEDS_torchrl := . torchrl
+.PHONY: $(TRAINERS:%=test-%)
+
+test-trainers: $(TRAINERS:%=test-%)
+
+$(TRAINERS:%=test-%): test-%: .venvs/%/.installed
+	.venvs/$*/bin/python -m pytest --quiet --capture=no tests/trainers/test_$*.py
+
+# RLlib pins a Gymnasium of its own, and Tianshou needs an older filelock.
+$(TRAINERS:%=.venvs/%/.installed): .venvs/%/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	grep -v -E '^($(if $(filter rllib,$*),gymnasium|)filelock)=' constraints.txt > $(@D)/constraints.txt
+	$(@D)/bin/python -m pip install --quiet --no-compile --constraint $(@D)/constraints.txt \
+		--editable $(NEEDS_$*) hypothesis pytest
+	touch $@
 
 soak: .venv/.installed
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/contract/test_soak.py --soak-steps 10000000

@@ -33,6 +33,8 @@ def run_command(line):
     program, *words = shlex.split(line, comments=True)
     if program == "card-envs":
         words += SHORTER.get(words[0], "").split()
+        if words[0] == "evaluate" and {"--text", "--history"} & set(words):
+            words += ["--episodes", "3"]
         if words[0] == "benchmark" and (words[1] in ("quick", "full", "cores")):
             # The cluster has a test of its own, in a network namespace.
             words = [*(words[: words.index("--ray")] if "--ray" in words else words), "--report-only"]
@@ -45,7 +47,9 @@ def run_command(line):
         shutil.copy(*words)
     elif program == "pip":
         extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-        assert set(re.findall(r"\w+", words[-1].partition("[")[2])) <= extras.keys(), line
+        assert set(re.findall(r"\w+", "".join(re.findall(r"\.\[(.*?)\]", line)))) <= extras.keys(), line
+    elif program == "python" and words[0].startswith("examples/"):
+        assert Path(words[0]).is_file(), line  # It needs a library of its own: see `make test-trainers`.
     else:  # A study takes minutes. Their parts are run in tests/studies.
         assert (program, words[0]) == ("python", "-m"), line
         subprocess.run([sys.executable, *words, "--help"], check=True, capture_output=True)

@@ -1,18 +1,54 @@
 """Runs two benchmarks on a two-node Ray cluster, and takes a node away during the second.
 
 At its start Ray asks cloud metadata addresses where it is, so this runs only in a network namespace that has
-nothing but loopback.
+nothing but loopback. `run_alone` runs any script so.
 """
 
 import fcntl
+import os
 import socket
 import struct
+import subprocess
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
 
 SET_FLAGS, UP_AND_LOOPBACK = 0x8914, 0x9
+# Its own process ids too, so that every Ray process ends with the test, and no other does.
+ALONE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+QUIET_RAY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_AUTH_MODE": "disabled",
+}
+_INSIDE = """
+import runpy, sys
+from support.ray_cluster import bring_up_loopback
+bring_up_loopback()
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+def can_be_alone():
+    try:
+        return subprocess.run([*ALONE, "true"], capture_output=True).returncode == 0
+    except FileNotFoundError:
+        return False
+
+
+def run_alone(script, *arguments):
+    """Run a script that starts Ray, with no network and a home of its own."""
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        places = {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": str(Path(__file__).parents[1])}
+        command = [*ALONE, sys.executable, "-c", _INSIDE, script, *arguments]
+        return subprocess.run(
+            command, env=os.environ | QUIET_RAY | places, capture_output=True, text=True, timeout=1200
+        )
 
 
 def bring_up_loopback():

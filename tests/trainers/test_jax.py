@@ -1,0 +1,5 @@
+from support.trainer_examples import assert_learns
+
+
+def test_the_example_learns_to_remember():
+    assert_learns("ppo_jax.py")
