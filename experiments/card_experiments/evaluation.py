@@ -114,7 +114,13 @@ def compare(
         "format": RESULT_FORMAT,
     }
     results = [
-        {"env": env_id, **summary, **context} for summary in _summaries(played, references, variant.game)
+        {
+            "env": env_id,
+            **summary,
+            "labels": getattr(policies.get(summary["agent"]), "had_labels", False),
+            **context,
+        }
+        for summary in _summaries(played, references, variant.game)
     ]
     for name, result in zip(played, results, strict=False):
         if name in readers:

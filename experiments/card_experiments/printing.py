@@ -39,6 +39,11 @@ def show_figure(figure: Mapping[str, float] | None) -> str:
     return f"{figure['mean']:.{digits}f} +-{arm:.{digits}f}"
 
 
+def shown_name(result: Mapping[str, Any]) -> str:
+    """An agent that learned from the expert's labels is always marked."""
+    return result["agent"] + " (with labels)" * bool(result.get("labels"))
+
+
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:
     """CSV in which text stays text: a spreadsheet would run a cell that starts like a formula."""
     text = io.StringIO()
@@ -70,7 +75,7 @@ def print_evaluation(comparison: Comparison) -> None:
     rows = [["agent", "score", "return", *first["metrics"], "illegal"]]
     for result in results:
         figures = [result["score"], result["return"], *result["metrics"].values()]
-        rows.append([result["agent"], *map(show_figure, figures), f"{result['illegal_action_rate']:.1%}"])
+        rows.append([shown_name(result), *map(show_figure, figures), f"{result['illegal_action_rate']:.1%}"])
     if optimum.keys() & first["metrics"].keys():
         rows.append(
             ["exact optimum", *(f"{optimum[name]:.3f}" if name in optimum else "" for name in rows[0][1:])]

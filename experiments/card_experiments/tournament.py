@@ -65,7 +65,14 @@ def tournament(
             }
             for other, row in zip(others, means, strict=True)
         }
-        standings.append({"agent": name, "return": figure(means[:, 0].mean(axis=0)), "against": against})
+        standings.append(
+            {
+                "agent": name,
+                "labels": getattr(policies[name], "had_labels", False),
+                "return": figure(means[:, 0].mean(axis=0)),
+                "against": against,
+            }
+        )
     return {
         "env": env_id,
         "options": dict(options),

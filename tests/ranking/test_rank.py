@@ -72,7 +72,7 @@ def test_a_cell_scores_a_rung_as_evaluate_does(tmp_path):
 
 def test_the_rate_that_climbed_highest_is_chosen_and_a_failed_seed_unranks_its_core(tmp_path):
     climb, store = Climb("gru", LADDERS["delay"], BUDGETS["quick"]), Store(tmp_path)
-    outcomes = [{"scores": [0.79]}, Failure("diverged"), {"scores": [0.8, 0.1]}]
+    outcomes = [{"scores": [0.79]}, Failure("diverged"), {"scores": [0.8, 0.1]}, {"scores": [0.9, 0.0]}]
     for cell, outcome in zip(climb.tuning_cells(), outcomes, strict=True):
         assert climb.best_rate(store) is None
         store.keep(cell, outcome if isinstance(outcome, Failure) else outcome | {"format_version": 2})
@@ -112,7 +112,11 @@ def test_a_report_of_the_users_own_is_left_alone(cli):
 
 @pytest.mark.parametrize("budget", [path.stem for path in Path(published.__file__).parent.glob("*.json")])
 def test_our_results_ship_for_todays_protocol_and_need_no_training(cli, budget):
-    rows = cli.json("rank gru --out out" + " --quick" * (budget == "quick"))
+    budget, _, supervised = budget.partition("-")
+    rows = cli.json(
+        "rank gru --out out" + " --quick" * (budget == "quick") + " --supervised" * bool(supervised)
+    )
+    assert ("from the expert's labels" in Path("out/report.md").read_text()) == bool(supervised)
     assert {row["core"] for row in rows} == CORES.keys() and not Path("out/runs").exists()
     assert all(
         len(own["span"]["seeds"]) == BUDGETS[budget].seeds for row in rows for own in row["ladders"].values()

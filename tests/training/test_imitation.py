@@ -62,7 +62,7 @@ def test_a_run_goes_on_from_anothers_weights_and_remembers_its_labels(cli, tmp_p
     train(STUDY, SMALL, 500, seed=1, out="first", core="gru", overwrite=True)
     assert "no longer those" in cli.refusal(f"train {STUDY} --config next/config.json --out again")
     shutil.rmtree(tmp_path / "first")
-    assert load("next", STUDY, **SMALL).had_labels
+    assert "next (with labels)" in cli.text(f"evaluate {STUDY} next greedy --set ranks=2 --episodes 10")
     cli.text(f"train {STUDY} --init first --out next --resume --episodes 0")
 
 

@@ -21,7 +21,7 @@ over its training seeds, with a 95% t-interval. A fixed player's interval is ove
 task get the same number of environment steps, curriculum included.
 
 *Masks*: it was told the legal actions. *Slots*: its network was told which inputs belong to which slot, seat
-or card. *Curriculum*: part of its steps went on easier variants."""
+or card. *Curriculum*: part of its steps went on easier variants. *Labels*: it was shown the expert's actions."""
 
 
 def claim_files(folder: Path) -> None:
@@ -73,7 +73,7 @@ def _scores(rows: Sequence[Row]) -> Iterable[str]:
         task = own[0].task
         yield f"### {markdown_text(label)}"
         yield f"{task.steps:,} steps; {task.episodes:,} deals of evaluation seed {task.evaluation_seed}."
-        header = ["agent", "masks", "slots", "curriculum", "each seed", "score", "return", "CPU seconds"]
+        header = ["agent", *own[0].aids, "each seed", "score", "return", "CPU seconds"]
         yield markdown_table(header, map(_score_line, own))
         yield from _differences(own)
 

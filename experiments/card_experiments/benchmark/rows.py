@@ -52,12 +52,14 @@ class Row:
         """What the learner was given. None where that is not ours to know."""
         run = self.cells[0].run
         if run is None:
-            return dict.fromkeys(("masks", "slots", "curriculum"))
+            had_labels = any(result["evaluation"].get("labels") for result in self.results)
+            return dict.fromkeys(("masks", "slots", "curriculum")) | {"labels": had_labels or None}
         is_users = ":" in (run.network or "") and not str(run.network).startswith("card_agents.")
         return {
             "masks": run.agent != "dqn",
             "slots": None if is_users else run.agent in _STRUCTURED,
             "curriculum": bool(run.curriculum or run.ladder),
+            "labels": run.had_labels,
         }
 
     @property

@@ -13,7 +13,7 @@ from card_agents.settings import converted
 from card_envs.errors import InputError, require
 from card_experiments.commands import common
 from card_experiments.printing import aligned
-from card_experiments.ranking.protocol import BUDGETS, LADDERS, Budget
+from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS, Budget
 
 INCOMPLETE = 1
 _LIMITS = {"steps": (1, 10**12), "seeds": (1, 100), "episodes": (10, 1_024)}
@@ -23,9 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "cores", nargs="*", metavar="CORE", help=f"module:Class, or one of {', '.join(CORES)}"
     )
-    parser.add_argument("--quick", action="store_true", help="a small budget: about five minutes a core")
+    parser.add_argument("--quick", action="store_true", help="a small budget: a few minutes a core")
     parser.add_argument(
-        "--ladder", action="append", type=str.lower, choices=LADDERS, help="only this ladder; may be repeated"
+        "--ladder",
+        action="append",
+        type=str.lower,
+        choices=LADDERS,
+        help="may be repeated; default: all but reaction",
     )
     parser.add_argument(
         "--supervised", action="store_true", help="learn from the expert's labels, not rewards"
@@ -65,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     budget, workers = _budget(args), Workers(args.workers, args.ray, common.tell)
     if args.ray is None:
         usable_device(args.device or "cpu")
-    ladders = [ladder for name, ladder in LADDERS.items() if name in (args.ladder or LADDERS)]
+    ladders = [ladder for name, ladder in LADDERS.items() if name in (args.ladder or ())] or DEFAULT_LADDERS
     plan = make_plan(args.cores, ladders, budget, args.device or "cpu")
     folder = (args.out or Path("runs", f"rank-{budget.title}")).expanduser()
     store = PublishedStore(folder, budget, plan.named if args.retrain else [])

@@ -3,7 +3,7 @@
 import argparse
 
 from card_experiments.commands import common
-from card_experiments.printing import aligned, show_figure
+from card_experiments.printing import aligned, show_figure, shown_name
 from card_experiments.tournament import tournament
 
 
@@ -25,6 +25,6 @@ def run(args: argparse.Namespace) -> None:
     rows = [["agent", "mean", *(f"against {name}" for name in names)]]
     for row in result["standings"]:
         cells = [row["return"], *(row["against"].get(name, {}).get("return") for name in names)]
-        rows.append([row["agent"], *map(show_figure, cells)])
+        rows.append([shown_name(row), *map(show_figure, cells)])
     print(f"{env_id}: {result['episodes']:,} deals x {result['rotations']} seats, returns with 95% intervals")
     print(aligned(rows))

@@ -55,7 +55,7 @@ class Painter:
     def _save(self, figure: Figure, path: Path, with_players: bool) -> None:
         labels = [row["core"] for row in self._summary.cores]
         handles = [Line2D([], [], **self._styles[core]) for core in labels]
-        if with_players:
+        if with_players and any(self._summary.players.values()):
             labels, handles = [*labels, "forgetful-K"], [*handles, Line2D([], [], **_PLAYER_STYLE)]
         columns = 10 if figure.get_figwidth() > 12 else 5
         legend = figure.legend(
@@ -90,7 +90,7 @@ class Painter:
                 rotation_mode="anchor",
             )
             axes.set(title=ladder.name, xlabel=ladder.unit, ylim=(-0.08, 1.05))
-        panels[0].set_ylabel("score (0 random, 1 perfect)")
+        panels[0].set_ylabel("score (0 random, 1 expert)")
         self._save(figure, path, with_players=True)
 
     def costs(self, path: Path) -> None:

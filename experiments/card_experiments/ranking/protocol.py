@@ -49,6 +49,7 @@ class LadderSpec:
     unit: str
     rungs: list[Rung]
     players: list[str]  # Scripted players that are drawn in for scale.
+    is_default: bool = True  # Whether a ranking has it unless ladders are named.
     config: dict[str, Any] = field(default_factory=dict)  # Laid over the protocol's.
     recall_trials: str | None = None  # The game's function that finds each chance to recall something.
     recall_rungs: list[int] = field(default_factory=list)  # The sizes at which those are counted.
@@ -67,6 +68,7 @@ RUN_CONFIG: dict[str, Any] = _STORED["config"]
 PASSING_SCORE: float = _STORED["passing_score"]
 BUDGETS = {name: Budget(name, **table) for name, table in _STORED["budgets"].items()}
 LADDERS = {name: _ladder(name, **table) for name, table in _STORED["ladders"].items()}
+DEFAULT_LADDERS = [ladder for ladder in LADDERS.values() if ladder.is_default]
 
 GAP_CORE: str = _STORED["gap"]["core"]
 GAP_BASE = LADDERS[_STORED["gap"]["ladder"]]

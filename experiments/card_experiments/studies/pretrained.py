@@ -3,7 +3,7 @@
 from typing import Any
 
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs import read_run_config
+from card_agents.runs import had_labels, read_run_config
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import has_batch
 from card_experiments.commands.common import tell
@@ -25,13 +25,14 @@ def measure() -> list[dict[str, Any]]:
 
 
 def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
-    lines = [["id", "agent", "training steps", "deals", "score", "return"]]
+    lines = [["id", "agent", "labels", "training steps", "deals", "score", "return"]]
     for result in results:
         config = read_run_config(pretrained_folder(result["env"], {}))
         lines.append(
             [
                 result["env"].removeprefix("CardEnvs/"),
                 config["agent"] if config["core"] is None else f"{config['core']} core",
+                "yes" if had_labels(config) else "no",
                 f"{config['steps']:,}",
                 f"{result['episodes']:,}",
                 show_figure(result["score"]),

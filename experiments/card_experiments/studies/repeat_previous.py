@@ -11,7 +11,7 @@ from card_experiments.evaluation import package_versions
 from card_experiments.studies.running import HELD_OUT_SEED, run_study
 
 FORMAT = 1
-SEEDS, MOST_STEPS, EPISODES = (0, 1, 2), 1_500_000, 100
+SEEDS, MOST_STEPS, EPISODES = (0, 1, 2), 1_000_000, 100
 _TABLES, _EPISODE_STEPS, _ROUND_STEPS = 64, 51, 50_000
 _GOOD_ENOUGH = 0.93  # Training stops at this mean return on tuning deals.
 
@@ -29,23 +29,29 @@ def train_and_score(core: str, seed: int, most_steps: int = MOST_STEPS) -> dict[
     from card_agents.networks.core import CoreNetwork
     from card_experiments.training.loop import training_seeds
 
+    def rate(steps: int) -> float:
+        return 4e-3 * max(1 - steps / most_steps, 0.05)
+
+    done = 0
     learner_seed, table_seed = training_seeds(seed, 0)
     with _tables(_TABLES) as env:
         learner: Any = RecurrentMaskablePPO(
             CoreNetwork,
             env,
-            learning_rate=3e-3,
+            learning_rate=lambda _: rate(done),
             n_steps=_EPISODE_STEPS,
             batch_size=8 * _EPISODE_STEPS,
             n_epochs=2,
             gamma=0.0,  # An answer earns its reward at once, and changes nothing later.
-            ent_coef=0.2,
+            ent_coef=0.5,
+            vf_coef=0.05,
+            clip_range=0.5,
             reward_scale=48.0,
             network_settings={"core": core},
             seed=learner_seed,
         )
         env.seed(table_seed)
-        while learner.num_timesteps < most_steps:
+        while (done := learner.num_timesteps) < most_steps:
             learner.learn(min(_ROUND_STEPS, most_steps), reset_num_timesteps=False)
             if _mean_return(learner.policy, FIRST_TUNING_SEED) >= _GOOD_ENOUGH:
                 break
