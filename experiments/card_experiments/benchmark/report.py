@@ -21,7 +21,8 @@ over its training seeds, with a 95% t-interval. A fixed player's interval is ove
 task get the same number of environment steps, curriculum included.
 
 *Masks*: it was told the legal actions. *Slots*: its network was told which inputs belong to which slot, seat
-or card. *Curriculum*: part of its steps went on easier variants. *Labels*: it was shown the expert's actions."""
+or card. *Curriculum*: part of its steps went on easier variants. *Labels*: it was shown the
+expert's actions."""
 
 
 def claim_files(folder: Path) -> None:
