@@ -22,13 +22,15 @@ test: .venv/.installed
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/contract/test_soak.py $(wildcard tests/games/*/test_*rules.py)
 
 # The tests that lean most on our libraries, with each library at the lowest version that pyproject.toml allows.
-OLDEST_TESTS := $(addprefix tests/contract/test_,batches.py checkers.py conventions.py jax.py masked.py tables.py \
-	text.py transcripts.py) tests/agents/test_pretrained.py tests/agents/test_sb3_models.py \
-	tests/benchmark/test_cluster.py tests/ranking tests/recording tests/rendering/test_render_modes.py \
-	tests/training/test_runs.py tests/trainers/test_tianshou.py
+OLDEST_TESTS := $(patsubst %,tests/contract/test_%.py,batches checkers conventions jax masked tables text transcripts) \
+	$(patsubst %,tests/agents/test_%.py,loading sb3_models) tests/benchmark/test_cluster.py \
+	tests/benchmark/test_report.py tests/ranking/test_statistics.py tests/recording \
+	tests/rendering/test_render_modes.py tests/training/test_ladders.py
+# Two versions of Numba would overwrite each other's cache.
+OLDEST_PYTEST := NUMBA_CACHE_DIR=$(CURDIR)/.venvs/oldest/numba .venvs/oldest/bin/python -m pytest --quiet
 test-oldest: .venvs/oldest/.installed
-	NUMBA_CACHE_DIR=$(CURDIR)/.venvs/oldest/numba \
-		.venvs/oldest/bin/python -m pytest --quiet $(OLDEST_TESTS) -k "not test_the_example_learns"
+	$(OLDEST_PYTEST) $(OLDEST_TESTS)
+	$(OLDEST_PYTEST) tests/trainers/test_tianshou.py -k "not example"
 
 .venvs/oldest/.installed: pyproject.toml tests/support/floors.py
 	$(PYTHON) -m venv $(@D)
