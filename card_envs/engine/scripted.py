@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from card_envs.engine.fields import TOKEN
 from card_envs.engine.loading import kernels_for
+from card_envs.engine.masked import without_mask
 from card_envs.engine.options import whole
 from card_envs.engine.policies import InputWatch, State
 from card_envs.engine.records import Array, mind_record
@@ -47,6 +48,7 @@ class ScriptedPolicy:
         action_masks: ArrayLike | None = None,
     ) -> tuple[Array, State]:
         """`deterministic` changes nothing: chance is part of how a scripted player plays."""
+        observation, action_masks = without_mask(observation, action_masks)
         tokens = self._as_tokens(np.atleast_2d(observation))
         count = len(tokens)
         if action_masks is None or np.size(action_masks) != count * self.action_space.n:

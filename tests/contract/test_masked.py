@@ -92,7 +92,7 @@ def test_a_policy_with_a_plain_space_plays_the_same_whichever_is_asked_for(name)
     assert masked["return"] == plain["return"]
 
 
-@pytest.mark.parametrize("name", ["pretrained"])
+@pytest.mark.parametrize("name", ["greedy", "pretrained"])
 def test_our_agents_take_such_an_observation_in_a_users_loop(name):
     envs = gym.make_vec(DUEL, 4, **MASKED)
     policy, state = card_agents.load(name, DUEL, **MASKED), None
