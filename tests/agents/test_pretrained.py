@@ -13,11 +13,10 @@ from support.suite import BATCHED_IDS, every_batched_id, stopped_clock
 PUBLISHED = Path(__file__).parents[2] / "results" / "pretrained.json"
 SOLITAIRE_52 = [f"CardEnvs/Concentration{kind}-v0" for kind in ("", "Hard", "Recall")]
 CARD_PLAYER = ["CardEnvs/CardLottery-v0", "CardEnvs/CardLotteryRecall-v0"]
-EVENT_VIEW = [f"CardEnvs/Concentration{kind}-v0" for kind in ("EventsRecall", "Study")]
+EVENT_VIEW = [f"CardEnvs/Concentration{kind}-v0" for kind in ("Events", "EventsRecall", "Study")]
 PROMISED = (
     dict.fromkeys(BATCHED_IDS, 0.85)
     | dict.fromkeys(EVENT_VIEW, 0.98)
-    | {"CardEnvs/ConcentrationEvents-v0": 0.97}
     | dict.fromkeys(SOLITAIRE_52, 0.995)
     | dict.fromkeys(CARD_PLAYER, 0.6)
 )
