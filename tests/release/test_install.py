@@ -59,6 +59,12 @@ card_experiments.cli.main("evaluate Lottery run pretrained --episodes 5000 --jso
     assert set(site.rglob("*")) == before
 
 
+def test_a_wheel_holds_every_file_of_the_packages_such_as_weights_and_published_results(site):
+    in_checkout = files(ROOT) | files(ROOT / "agents") | files(ROOT / "experiments")
+    assert files(site) == {path for path in in_checkout if not path.name.startswith(".")}
+    assert any("published" in path.parts and path.suffix != ".py" for path in files(site))
+
+
 @pytest.mark.skipif(shutil.which("git") is None, reason="needs git")
 def test_a_git_url_installs_the_same_files(site, tmp_path):
     source = tmp_path / "source"

@@ -31,7 +31,7 @@ def minor_version(include_dir: str) -> int:
     version = dict(re.findall(r"#define XLA_FFI_API_(MAJOR|MINOR) (\d+)", header))
     if version.get("MAJOR") != "0":
         raise InputError(
-            "this jaxlib's foreign function interface is newer than card-envs knows: use jax 0.10"
+            "this jaxlib's foreign function interface is newer than card-envs knows: use jax 0.12"
         )
     return int(version["MINOR"])
 
