@@ -57,7 +57,7 @@ class Transformer:
             return tape.zeros(tape.tables, length, *rest)
         old = tape.memory.of(name, length, *rest)
         if old.shape[1] < length:
-            tape.memory.arrays[name] = aligned_zeros(tape.tables, length + min(length, 256), *rest)
+            tape.memory.arrays[name] = aligned_zeros(tape.tables, length + length // 2, *rest)
             tape.memory.arrays[name][:, : old.shape[1]] = old
         return tape.memory.arrays[name]
 
