@@ -72,12 +72,14 @@ benchmark: .venv/.installed
 	$(BIN)/card-envs benchmark full --out results/benchmark
 	$(BIN)/card-envs benchmark cores --out results/cores
 
-# Trains our cores again, and puts their results in the package. `make ranking BUDGET=full` takes hours.
+# Trains our cores again, and puts their results in the package. `make ranking BUDGET=full` takes about an hour.
+# WITH adds flags, such as --supervised or "--ladder reaction".
 BUDGET ?= quick
+RANKED := runs/rank-$(BUDGET)$(if $(filter --supervised,$(WITH)),-supervised)
 ranking: .venv/.installed
 	$(BIN)/card-envs rank none gru lstm mingru lru linear delta transformer --retrain \
-		$(if $(filter quick,$(BUDGET)),--quick) --out runs/rank-$(BUDGET)
-	$(BIN)/python -m card_experiments.ranking.published $(BUDGET) runs/rank-$(BUDGET)
+		$(if $(filter quick,$(BUDGET)),--quick) $(WITH) --out $(RANKED)
+	$(BIN)/python -m card_experiments.ranking.published $(BUDGET) $(filter --supervised,$(WITH)) $(RANKED)
 
 docs: .venv/.installed
 	PYTHONPATH=tests $(BIN)/python -m support.doc_tables

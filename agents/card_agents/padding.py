@@ -6,6 +6,7 @@ import numpy as np
 
 from card_agents.recurrent.policy import NetworkPolicy, in_encoding
 from card_envs.engine.fields import Field, Fields
+from card_envs.engine.masked import without_mask
 from card_envs.engine.variant import Variant
 from card_envs.errors import InputError
 
@@ -73,6 +74,7 @@ class PaddedPolicy:
         action_masks: Any = None,
     ) -> tuple[np.ndarray, Any]:
         """As the policy's own."""
+        observation, action_masks = without_mask(observation, action_masks)
         small = in_encoding(self.fields, np.asarray(observation))
         if small.shape[-1:] != (self.fields.size,):
             raise InputError(

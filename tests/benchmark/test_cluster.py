@@ -9,22 +9,9 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-# Its own process ids too, so that every Ray process ends with the test, and no other does.
-ALONE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-QUIET_RAY = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    "RAY_AUTH_MODE": "disabled",
-}
+from support.ray_cluster import ALONE, QUIET_RAY, can_be_alone
+
 COMMON = 'seeds = [0, 1]\nepisodes = 20\nsteps = 512\nenvs = ["ConcentrationSmall"]\n'
-
-
-def can_be_alone():
-    try:
-        return subprocess.run([*ALONE, "true"], capture_output=True).returncode == 0
-    except FileNotFoundError:
-        return False
 
 
 def finished(folder):

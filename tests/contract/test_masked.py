@@ -1,8 +1,10 @@
 """`mask_in_observation=True`: the same game through every way in, with the mask beside the observation."""
 
 import warnings
+from pathlib import Path
 
 import gymnasium as gym
+import minari
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -127,3 +129,20 @@ def test_an_unknown_option_is_our_error_and_the_one_that_trainers_look_for(way_i
     assert isinstance(raised.value, InputError)
     with pytest.raises(InputError, match="option mask_in_observation got 'yes'"):
         way_in(DUEL, mask_in_observation="yes")
+
+
+def test_training_and_recording_take_the_option(cli):
+    option = "--set mask_in_observation=true"
+    Path("mine.py").write_text("def lowest(obs, mask):\n    return int(obs['action_mask'].argmax())\n")
+    cli.text(f"train Lottery --steps 100 --episodes 10 --out run {option}")
+    cli.text(f"record Lottery mine:lowest --out game.json {option}")
+    cli.text(f"record Lottery mine:lowest --episodes 2 --out sets/masked-v0 {option}")
+    episode = minari.MinariDataset("sets/masked-v0/data")[0]
+    assert_same(episode.observations["action_mask"], episode.infos["action_mask"])
+
+
+def test_an_agent_takes_such_an_observation_on_a_smaller_board_than_its_own():
+    env_id, options = "CardEnvs/ConcentrationEvents-v0", {"ranks": 2, **MASKED}
+    observation, _ = gym.make(env_id, **options).reset(seed=0)
+    action, _ = card_agents.load("pretrained", env_id, **options).predict(observation)
+    assert observation["action_mask"][action]

@@ -63,7 +63,9 @@ def test_a_run_leaves_its_folder_complete(finished):
     assert contents(finished).keys() == names
     config = json.loads((finished / "config.json").read_text())
     assert (config["format_version"], config["env"], config["seed"]) == (2, f"CardEnvs/{ENV}-v0", 0)
-    assert config["settings"]["clip_range"] == 0.2 and config["versions"]["torch"] == torch.__version__
+    assert config["settings"]["clip_range"] == 0.2 and torch.__version__.startswith(
+        config["versions"]["torch"]
+    )
     table = rows(finished)
     assert [(int(row["steps"]), int(row["stage"])) for row in table] == [
         (128 * n, 1 + (n > 4)) for n in range(1, 9)

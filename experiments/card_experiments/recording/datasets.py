@@ -15,6 +15,7 @@ from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
 from card_envs.engine.encoding import Encoder
+from card_envs.engine.masked import with_mask, without_mask
 from card_envs.engine.policies import StatefulCaller
 from card_envs.errors import InputError
 from card_experiments.episodes import check_deals, seeded
@@ -92,17 +93,17 @@ def write_dataset(
 
 def _play(envs: Any, policy: Any, deterministic: bool, seed: int, count: int) -> Iterator[EpisodeBuffer]:
     """One episode at each of the first `count` tables. Table i is dealt as by `reset(seed=seed + i)`."""
-    caller = StatefulCaller(policy, envs.num_envs, deterministic)
+    caller = StatefulCaller(policy, envs.num_envs, deterministic, envs.variant.mask_in_observation)
     encode = Encoder(envs.variant.fields(envs.variant.encoding_for(policy, otherwise=envs.fields.encoding)))
     observations, info = envs.reset(seed=seed)
-    seen, moves = [(observations, info["action_mask"], info["illegal_action"])], []
+    seen, moves = [(without_mask(observations)[0], info["action_mask"], info["illegal_action"])], []
     live, lengths = np.arange(count), np.zeros(count, int)
     while len(live):
         masks = info["action_mask"]
         actions = masks.argmax(axis=1)
         actions[live] = caller(live, encode(envs.batch.tokens[0, live]), masks[live], lengths[live] == 0)
         observations, rewards, terminated, truncated, info = envs.step(actions)
-        seen.append((observations, info["action_mask"], info["illegal_action"]))
+        seen.append((without_mask(observations)[0], info["action_mask"], info["illegal_action"]))
         moves.append((info["executed_action"], rewards, terminated, truncated))
         lengths[live] += 1
         live = live[~(terminated | truncated)[live]]
@@ -111,7 +112,7 @@ def _play(envs: Any, policy: Any, deterministic: bool, seed: int, count: int) ->
         executed, rewarded, terminations, truncations = _columns(moves[:length], table)
         yield EpisodeBuffer(
             seed=seed + table,
-            observations=observed,
+            observations=with_mask(observed, masked) if envs.variant.mask_in_observation else observed,
             actions=executed,
             rewards=rewarded,
             terminations=terminations,

@@ -68,7 +68,9 @@ class Lineup:
         for seat, player in enumerate(players):
             if player is not None and not isinstance(player, str):
                 encoding = variant.encoding_for(player, seat, keywords.get("encoding", "features"))
-                caller = StatefulCaller(player, 1, deterministic and seat == learner)
+                caller = StatefulCaller(
+                    player, 1, deterministic and seat == learner, variant.mask_in_observation
+                )
                 self._policies[seat] = (caller, Encoder(variant.fields(encoding)))
 
     def step(self, action: int | None = None) -> None:

@@ -74,5 +74,6 @@ def stage_env(config: RunConfig, stage: Stage, opponents: Any = None) -> VecEnv:
         raise InputError(
             f"agent {config.agent} fits one size of board, so in self-play it takes no smaller one"
         )
+    options = {**options, "mask_in_observation": False}  # Our learners ask for the masks.
     env = card_envs.make_sb3(config.env, stage.settings["num_envs"], encoding=encoding, **options)
     return env if fits else PaddedBoard(env, *final)
