@@ -69,7 +69,7 @@ def test_a_failed_cell_is_reported_stops_no_other_and_is_tried_again(cli):
     assert [row["status"] for row in scores()] == ["failed", "failed", "done", "failed", "done"]
     assert "exit status 7" in scores()[0]["error"] and scores()[2]["agent"].startswith("'=1+1")
     report = Path("out/report.md").read_text()
-    assert r"| =1+1 \*\[x\](y)\* \| \$a\$ | - | - | - | 1.000, failed |" in report
+    assert r"| =1+1 \*\[x\](y)\* \| \$a\$ | - | - | - | - | 1.000, failed |" in report
     assert r"RuntimeError: =no \<b\>luck\</b\> \| none" in report
 
     Path("mended").touch()

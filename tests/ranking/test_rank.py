@@ -72,7 +72,7 @@ def test_a_cell_scores_a_rung_as_evaluate_does(tmp_path):
 
 def test_the_rate_that_climbed_highest_is_chosen_and_a_failed_seed_unranks_its_core(tmp_path):
     climb, store = Climb("gru", LADDERS["delay"], BUDGETS["quick"]), Store(tmp_path)
-    outcomes = [{"scores": [0.79]}, Failure("diverged"), {"scores": [0.8, 0.1]}, {"scores": [0.9, 0.0]}]
+    outcomes = [{"scores": [0.79]}, Failure("diverged"), {"scores": [0.8, 0.1]}]
     for cell, outcome in zip(climb.tuning_cells(), outcomes, strict=True):
         assert climb.best_rate(store) is None
         store.keep(cell, outcome if isinstance(outcome, Failure) else outcome | {"format_version": 2})

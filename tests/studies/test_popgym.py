@@ -73,6 +73,6 @@ def test_a_core_is_scored_on_the_level_after_its_small_boards():
     assert -1 <= core.train_and_score("Easy", 0, stage_steps=1, deals=range(3)) < 0.4
 
 
-@pytest.mark.parametrize(("name", "low", "high"), [("transformer", 0.9, 1.01), ("none", -0.6, -0.4)])
+@pytest.mark.parametrize(("name", "low", "high"), [("lru", 0.9, 1.01), ("none", -0.6, -0.4)])
 def test_only_a_core_with_memory_repeats_the_previous_suit(name, low, high):
     assert low < repeat_previous.train_and_score(name, 0, 150_000 if low > 0 else 10_000)["return"] < high

@@ -8,6 +8,7 @@ import hashlib
 import math
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -36,7 +37,10 @@ def kernel(function: Function) -> Function:
     """Compile at the first call, and keep the code on disk."""
     # Numba only notices edits to a function's own file, and these call into others.
     function.__qualname__ += f"_{_DIGEST}"
-    return cast(Function, numba.njit(cache=True, **FLAGS)(function))
+    dispatcher = numba.njit(**FLAGS)(function)
+    with suppress(RuntimeError):  # With no folder to write to, every start compiles.
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 class _VectorType(types.Type):

@@ -53,7 +53,7 @@ def tables(results: dict[str, Any]) -> list[list[list[str]]]:
             row["learner"],
             row["env"],
             f"{row['steps']:,}",
-            ", ".join(f"{score:.2f}" for score in row["scores"]),
+            ", ".join(f"{score:.3f}" for score in row["scores"]),
         ]
         for row in results["rows"]
     ]

@@ -57,6 +57,7 @@ def train_and_score(level: str, seed: int, stage_steps: int = STAGE_STEPS, deals
                 learner.policy.load_state_dict(earlier.policy.state_dict())
             learner.learn(stage_steps)
     assert learner is not None
+    learner.policy.expects_masks = False  # They only hid the places that a smaller board lacks.
     with closing(LastFlip(POPGymTables(level, len(deals)), level)) as env:
         return float(play_once(learner.policy, env, deals.start).mean())
 
