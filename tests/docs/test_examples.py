@@ -38,7 +38,7 @@ def run_command(line):
         if words[0] == "benchmark" and (words[1] in ("quick", "full", "cores")):
             # The cluster has a test of its own, in a network namespace.
             words = [*(words[: words.index("--ray")] if "--ray" in words else words), "--report-only"]
-        if words[0] == "rank" and not words[1].startswith("--"):
+        if words[0] == "rank" and words[1:] and not words[1].startswith("--"):
             words = [*(words[: words.index("--ray")] if "--ray" in words else words), *TINY_RANKING.split()]
         assert main(words) == 0, line
     elif program == "make":
