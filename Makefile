@@ -72,7 +72,7 @@ benchmark: .venv/.installed
 	$(BIN)/card-envs benchmark full --out results/benchmark
 	$(BIN)/card-envs benchmark cores --out results/cores
 
-# Trains our cores again, and puts their results in the package. `make ranking BUDGET=full` takes about an hour.
+# Trains our cores again, and puts their results in the package. `make ranking BUDGET=full` takes a CPU hour or two.
 # WITH adds flags, such as --supervised or "--ladder reaction".
 BUDGET ?= quick
 RANKED := runs/rank-$(BUDGET)$(if $(filter --supervised,$(WITH)),-supervised)
