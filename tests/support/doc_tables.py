@@ -164,36 +164,14 @@ def budgets():
 
 
 @cache
-def _ranking(budget, ladder=None):
-    """`budget` is a name, perhaps followed by `-supervised`."""
-    name, _, supervised = budget.partition("-")
-    budget = dataclasses.replace(BUDGETS[name], supervised=bool(supervised))
-    plan = make_plan([], [LADDERS[ladder]] if ladder else DEFAULT_LADDERS, budget)
+def _ranking(budget):
+    plan = make_plan([], DEFAULT_LADDERS, BUDGETS[budget])
     return summarise(plan, PublishedStore(ROOT / "no such folder", plan.budget, []), with_costs=False)
 
 
 def ranking(budget):
     header, *lines = main_table(_ranking(budget), "`{}`".format, with_costs=False)
     return table(header, lines)
-
-
-def rungs(ladder, *budgets):
-    """Each core's score on each rung, under each budget in turn."""
-    ranked = [
-        {row["core"]: row["ladders"][ladder]["rungs"] for row in _ranking(each, ladder).cores}
-        for each in budgets
-    ]
-    lines = [
-        [
-            f"`{core}`",
-            *(
-                " / ".join(f"{round(each['score']['mean'], 2) + 0.0:.2f}" for each in rung)
-                for rung in zip(*(own[core] for own in ranked), strict=True)
-            ),
-        ]
-        for core in ranked[0]
-    ]
-    return table(["core", *(rung.label for rung in LADDERS[ladder].rungs)], lines)
 
 
 def gap(budget):
@@ -235,7 +213,7 @@ def cores():
 
 def refreshed(text):
     makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, cores)
-    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, rungs, gap, truth)}
+    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, gap, truth)}
 
     def fill(match):
         maker, *arguments = match[2].split()

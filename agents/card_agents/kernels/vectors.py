@@ -8,11 +8,9 @@ import hashlib
 import math
 import operator
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import config
@@ -20,7 +18,8 @@ from numba.core.cgutils import get_or_insert_function
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from card_envs.engine.jit import FLAGS, inlined
+from card_envs.engine.jit import inlined
+from card_envs.engine.loading import cached_kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,12 +34,9 @@ _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 def kernel(function: Function) -> Function:
     """Compile at the first call, and keep the code on disk."""
-    # Numba only notices edits to a function's own file, and these call into others.
+    # The engine's digest follows names, and so would miss an edit to the operators below.
     function.__qualname__ += f"_{_DIGEST}"
-    dispatcher = numba.njit(**FLAGS)(function)
-    with suppress(RuntimeError):  # With no folder to write to, every start compiles.
-        dispatcher.enable_caching()
-    return cast(Function, dispatcher)
+    return cast(Function, cached_kernel(function))
 
 
 class _VectorType(types.Type):

@@ -10,8 +10,6 @@
 tables, but for `network_settings`. A default `ladder` holds only numbers, each of which is capped at the
 value that the run asks for.
 
-`[agents.imitation]` is laid over any agent's tables when a run imitates.
-
 A table such as `[agents."gru lstm"]` is for several agents, and a later table overrides an earlier one.
 `like = "Concentration-v0"` at the top starts from that id's file. An id with no file, or whose options give
 it other fields, uses the first of its game that has the same fields.

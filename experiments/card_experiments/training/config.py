@@ -29,7 +29,6 @@ from card_experiments.typed import options_as_meant
 
 MAX_ROLLOUT_STEPS = 2**22
 MAX_STAGES = 100
-IMITATION = {"whole_episodes": True}  # What `imitate` implies, under an id's own table for it.
 
 _RECORDS = (
     "format_version",
@@ -106,8 +105,9 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
     for table in tables:
         if "env" in table and resolve_id(converted("env", table["env"], "")) != env_id:
             raise InputError(f"the config is for env {table['env']}, not {env_id}")
-    default, tuned = defaults_for(env_id, options_as_meant(env_id, _options_of(tables)))
-    init, inherited = origin_of(env_id, tables, _options_of(tables))
+    options = _options_of(tables)
+    default, tuned = defaults_for(env_id, options_as_meant(env_id, options))
+    init, inherited = origin_of(env_id, tables, options)
     tables = [inherited, *tables]
     agent, network, core = _choose_agent(tables, default)
     config = RunConfig(
@@ -138,8 +138,7 @@ def make_config(env_id: str, *layers: Mapping[str, Any]) -> RunConfig:
             raise InputError(
                 f"agent {agent} cannot imitate: that needs our PPO, as with --agent mlp or --core"
             )
-        for table in [IMITATION, *tuned.get("imitation", [])]:
-            config = _apply(config, table)
+        config = _apply(config, {"whole_episodes": True})
     for table in tables:
         config = _apply(config, table)
     if not any("curriculum" in table for table in tables):
