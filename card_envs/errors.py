@@ -13,6 +13,8 @@ EXTRAS = {
         "matplotlib",
         "scipy",
         "tqdm",
+        "pydantic",
+        "filelock",
     ),
     "pettingzoo": ("pettingzoo",),
     "render": ("pygame", "PIL"),

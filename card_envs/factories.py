@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from card_envs.adapters.jax.env import JaxEnv
     from card_envs.adapters.multi_agent import CardAECEnv, CardParallelEnv
     from card_envs.adapters.sb3 import CardVecEnv
-    from card_envs.adapters.text import TextEnv
+    from card_envs.adapters.text.env import TextEnv
     from card_envs.adapters.tianshou import TianshouEnvs
-    from card_envs.engine.scripted import ScriptedPolicy
+    from card_envs.engine.runtime.scripted import ScriptedPolicy
 
 
 def _batch_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -20,10 +20,10 @@ def _batch_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
     return keywords_of(env_id, **options)
 
 
-def _table_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    require("pettingzoo", "a table with every seat")
+def _pettingzoo_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    require("pettingzoo", "an environment with every seat")
     if "opponents" in options:
-        raise InputError("option opponents does not apply here: you play every seat of a PettingZoo table")
+        raise InputError("option opponents does not apply here: you play every seat under PettingZoo")
     if "max_cycles" in options:
         options["max_episode_steps"] = options.pop("max_cycles")
     return _batch_keywords(env_id, options)
@@ -34,7 +34,7 @@ def make_parallel(env_id: str, **options: Any) -> "CardParallelEnv":
 
     `uniform_seats=True` gives all agents the same spaces, and keeps each of them until the game ends.
     """
-    keywords = _table_keywords(env_id, options)
+    keywords = _pettingzoo_keywords(env_id, options)
     from card_envs.adapters.multi_agent import CardParallelEnv
 
     return CardParallelEnv(**keywords)
@@ -46,7 +46,7 @@ def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
     `visits` is "all", or "attending" to pass over the seats with nothing to see or decide, or "deciding" to
     pass over those that can only wait. It also takes `uniform_seats`.
     """
-    keywords = _table_keywords(env_id, options)
+    keywords = _pettingzoo_keywords(env_id, options)
     from card_envs.adapters.multi_agent import CardAECEnv
 
     return CardAECEnv(**keywords)
@@ -86,14 +86,14 @@ def make_text(env_id: str, history: int | None = None, **options: Any) -> "TextE
     The first observation gives the rules, and each later one what is new. With `history=K`, each is instead
     a whole prompt: the rules, the K messages before, and the new one.
     """
-    from card_envs.adapters.text import TextEnv
+    from card_envs.adapters.text.env import TextEnv
 
     return TextEnv(resolve_id(env_id), history, **options)
 
 
 def scripted(name: str, env_id: str, seat: int | None = None, **options: Any) -> "ScriptedPolicy":
     """A scripted player, such as `expert`, as a policy for `seat`, by default the learner's."""
-    from card_envs.engine.scripted import ScriptedPolicy
+    from card_envs.engine.runtime.scripted import ScriptedPolicy
 
     return ScriptedPolicy(describe(env_id, **options), name, seat)
 

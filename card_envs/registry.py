@@ -1,7 +1,9 @@
 """Ids: registering them with Gymnasium and PettingZoo, and finding what one stands for."""
 
 import difflib
+from collections.abc import Mapping
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import gymnasium as gym
@@ -11,7 +13,7 @@ from card_envs.catalogue import CATALOGUE, NAMESPACE
 from card_envs.errors import InputError
 
 if TYPE_CHECKING:
-    from card_envs.engine.variant import Variant
+    from card_envs.engine.definition.variant import Variant
 
 _SINGLE = "card_envs.adapters.single:CardEnv"
 _VECTOR = "card_envs.adapters.vector:CardVectorEnv"
@@ -47,26 +49,39 @@ def register_catalogue() -> None:
             nondeterministic=wall_clock is not None,
             kwargs={"game": entry.game, **entry.options},
         )
-        _register_tables(entry.id)
+        _register_with_pettingzoo(entry.id)
 
 
-def _register_tables(env_id: str) -> None:
+def _register_with_pettingzoo(env_id: str) -> None:
     try:
-        from pettingzoo import register as register_table
+        from pettingzoo import register as register_seats
     except ImportError:
         return
     if has_batch(env_id):
-        register_table("parallel", env_id, "card_envs:make_parallel", kwargs={"env_id": env_id})
-        register_table("aec", env_id, "card_envs:make_aec", kwargs={"env_id": env_id})
+        register_seats("parallel", env_id, "card_envs:make_parallel", kwargs={"env_id": env_id})
+        register_seats("aec", env_id, "card_envs:make_aec", kwargs={"env_id": env_id})
 
 
 def register(id: str, base: str | None = None, **options: Any) -> None:
-    """Register a variant of the id `base`, or with `game="module:GAME"` a game of your own."""
+    """Register an id with Gymnasium and PettingZoo, so that every adapter and command takes it.
+
+    Args:
+        id: The new id, such as "Mine/Concentration24-v0".
+        base: The id of which it is a variant. For a game of your own, give `game="module:GAME"` instead.
+        **options: The options that the new id has by default.
+    """
     if (base is None) == ("game" not in options):
         raise InputError('register takes either base="an id" or game="module:GAME"')
     spec = EnvSpec(id, _SINGLE, vector_entry_point=_VECTOR) if base is None else gym.spec(resolve_id(base))
     keywords = {**spec.kwargs, **options}
-    _variant(keywords).fields(keywords.get("encoding", "features"))
+    variant = _variant(keywords)
+    variant.fields(keywords.get("encoding", "features"))
+    # A package may register before it has defined all that its modules import. Those are checked on use.
+    try:
+        variant.game.check()
+    except ImportError as error:
+        if "partially initialized" not in str(error):
+            raise
     gym.register(
         id,
         entry_point=spec.entry_point,
@@ -75,7 +90,7 @@ def register(id: str, base: str | None = None, **options: Any) -> None:
         max_episode_steps=keywords.pop("max_episode_steps", spec.max_episode_steps),
         kwargs=keywords,
     )
-    _register_tables(id)
+    _register_with_pettingzoo(id)
 
 
 def card_ids() -> list[str]:
@@ -125,7 +140,13 @@ def describe(env_id: str, **options: Any) -> "Variant":
     return _variant(keywords_of(env_id, **options))
 
 
+def without_opponents(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the options that say who else plays, which change nothing in the learner's spaces."""
+    seated = resolve_name(keywords_of(env_id, **options)["game"]).options.seat_options()
+    return {name: value for name, value in options.items() if name not in seated}
+
+
 def _variant(keywords: dict[str, Any]) -> "Variant":
-    from card_envs.engine.variant import Variant
+    from card_envs.engine.definition.variant import Variant
 
     return Variant.create(keywords["game"], {k: v for k, v in keywords.items() if k not in _SETTINGS})

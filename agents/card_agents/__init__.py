@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from card_agents.loading import load
+from card_agents.policies.by_name import load
 from card_envs.errors import require
 
 if TYPE_CHECKING:

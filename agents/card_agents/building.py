@@ -17,10 +17,10 @@ from card_agents.devices import usable_device
 from card_agents.episodic.ladder import Ladder
 from card_agents.episodic.ppo import EpisodePPO
 from card_agents.networks.core import CoreNetwork
+from card_agents.policies.sb3_seeded import GreedyDQNPolicy, SeededMaskablePolicy
 from card_agents.recurrent.policy import NetworkPolicy
 from card_agents.recurrent.ppo import RecurrentMaskablePPO
-from card_agents.stock import GreedyDQNPolicy, SeededMaskablePolicy
-from card_envs.engine.fields import Fields
+from card_envs.engine.definition.fields import Fields
 
 Policy = NetworkPolicy | SeededMaskablePolicy | GreedyDQNPolicy
 

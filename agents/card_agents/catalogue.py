@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from card_agents.cores import CORES
 from card_agents.hyperparameters import DQNSettings, MaskablePPOSettings, PPOSettings
 from card_agents.importing import import_object
 from card_envs.errors import InputError
@@ -15,16 +16,6 @@ NETWORKS = {
     "lstm": "card_agents.networks.recurrent:LSTM",
     "slot": "card_agents.networks.slot:Slot",
     "deck": "card_agents.networks.deck:Deck",
-}
-CORES = {
-    "none": "card_agents.cores.none:NoMemory",
-    "gru": "card_agents.cores.gru:GRU",
-    "lstm": "card_agents.cores.lstm:LSTM",
-    "mingru": "card_agents.cores.mingru:MinGRU",
-    "lru": "card_agents.cores.lru:LRU",
-    "linear": "card_agents.cores.linear:LinearAttention",
-    "delta": "card_agents.cores.delta:GatedDelta",
-    "transformer": "card_agents.cores.transformer:Transformer",
 }
 CORE_WIDTH = 64
 CUSTOM = "custom"  # Our PPO with a network that is not in NETWORKS.

@@ -2,17 +2,17 @@
 
 import os
 import shutil
-import sys
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from card_envs.errors import InputError
+from card_envs.errors import InputError, require
 
 DRAFTS = f".{'[0-9a-f]' * 32}.partial*"  # A pattern for what `replacing` leaves behind if it is killed.
-_CLAIMS = ".card-envs-files"
+LOCK = ".card-envs-lock"
+_OUR_FILES = ".card-envs-files"
 
 
 @contextmanager
@@ -60,42 +60,38 @@ def check_writable(path: Path | None) -> None:
             raise InputError(f"cannot write {path}: {error.strerror} ({nearest})") from None
 
 
-def claim(folder: Path, names: Sequence[str], already_ours: bool = False) -> None:
+def reserve_files(folder: Path, names: Sequence[str], already_ours: bool = False) -> None:
     """Note that these files of the folder are ours to replace, unless one is there that we did not write."""
-    claims = folder / _CLAIMS
-    ours = claims.read_text("utf-8").split() if claims.exists() else list(names) * already_ours
+    listing = folder / _OUR_FILES
+    ours = listing.read_text("utf-8").split() if listing.exists() else list(names) * already_ours
     for name in names:
         if name not in ours and os.path.lexists(folder / name):
             raise InputError(
                 f"{folder / name} was not written by card-envs: move it, or choose another --out"
             )
-    write_whole(claims, "".join(f"{name}\n" for name in sorted({*ours, *names})))
+    write_atomically(listing, "".join(f"{name}\n" for name in sorted({*ours, *names})))
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager
-def held(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Make the folder, and keep a second writer out. The system lets go however this process ends."""
+    require("train", "writing results", "filelock")
+    from filelock import FileLock, Timeout
+
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, but a folder is needed")
     folder.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
+    lock = FileLock(folder / LOCK)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another process is working in {folder}") from None
-        except OSError:
-            pass  # Some network file systems have no locks.
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another process is working in {folder}") from None
+    try:
         yield
     finally:
-        os.close(descriptor)
+        lock.release()

@@ -80,3 +80,4 @@ RANGES = {
     for each in fields(learner)
     if each.metadata["range"]
 }
+MEANINGS = {each.name: each.metadata["doc"] for learner in LEARNERS.values() for each in fields(learner)}

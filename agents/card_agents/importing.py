@@ -1,7 +1,7 @@
 """Finding a user's code by name."""
 
-import importlib
-from functools import reduce
+import sys
+from pkgutil import resolve_name
 from typing import Any
 
 from card_envs.errors import InputError
@@ -13,12 +13,12 @@ def import_object(reference: str) -> Any:
     if not all(part.isidentifier() for part in (*module_name.split("."), *name.split("."))):
         raise InputError(f"{reference!r} is not of the form module:name")
     try:
-        module = importlib.import_module(module_name)
+        return resolve_name(reference)
     except (ImportError, SyntaxError) as error:
         raise InputError(f"cannot import {module_name} for {reference}: {error}") from error
-    try:
-        return reduce(getattr, name.split("."), module)
     except AttributeError:
+        if module_name not in sys.modules:  # The module's own code raised it.
+            raise
         raise InputError(f"module {module_name} has no {name}") from None
 
 

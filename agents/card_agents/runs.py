@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from card_agents.catalogue import AGENTS, CORE
 from card_agents.settings import converted
-from card_envs.errors import InputError
+from card_envs.errors import InputError, require
 
 FORMAT_VERSION = 2
 CONFIG = "config.json"
@@ -21,23 +22,31 @@ MAX_CONFIG_BYTES = 1_000_000
 ADDED_ENTRIES: dict[str, Any] = {"core": None, "ladder": [], "device": "cpu", "init": None}
 ADDED_SETTINGS = {"whole_episodes": False, "n_minibatches": 4, "imitate": ""}
 
-_ENTRIES: dict[str, Any] = {
-    "env": str,
-    "game": str,
-    "options": dict,
-    "agent": str,
-    "network": str | None,
-    "core": str | None,
-    "steps": int,
-    "seed": int,
-    "settings": dict,
-    "network_settings": dict,
-    "curriculum": list,
-    "ladder": list,
-    "init": dict | None,
-    "observation_size": int,
-    "actions": int,
-}
+
+@cache
+def _stored_config() -> Any:
+    """The entries of a run's config.json that loading relies on."""
+    require("train", "reading a run", "pydantic")
+    from pydantic import BaseModel
+
+    class StoredConfig(BaseModel, strict=True):
+        env: str
+        game: str
+        options: dict[str, Any]
+        agent: str
+        network: str | None
+        core: str | None
+        steps: int
+        seed: int
+        settings: dict[str, Any]
+        network_settings: dict[str, Any]
+        curriculum: list[dict[str, Any]]
+        ladder: list[dict[str, Any]]
+        init: dict[str, Any] | None
+        observation_size: int
+        actions: int
+
+    return StoredConfig
 
 
 def is_run_folder(folder: Path) -> bool:
@@ -46,7 +55,7 @@ def is_run_folder(folder: Path) -> bool:
 
 def had_labels(config: Mapping[str, Any]) -> bool:
     """Whether a run, or one that it started from, was shown the expert's actions."""
-    stages = [config, *(stage for stage in config["curriculum"] if isinstance(stage, dict))]
+    stages = [config, *config["curriculum"]]
     imitates = any(stage.get("settings", {}).get("imitate") for stage in stages)
     return imitates or bool(config["init"] and config["init"].get("labels"))
 
@@ -75,11 +84,12 @@ def read_run_config(folder: Path) -> dict[str, Any]:
         raise InputError(f"{path} is damaged: it is not valid JSON ({error})") from None
     check_version(config, path)
     config = (ADDED_ENTRIES if config["format_version"] == 1 else {"init": None}) | config
-    for name, kind in _ENTRIES.items():
-        if name not in config:
-            raise InputError(f"{path} is damaged: it has no {name!r}")
-        if not isinstance(config[name], kind):
-            raise InputError(f"{path} is damaged: {name!r} cannot be {config[name]!r}")
+    try:
+        _stored_config().model_validate(config)
+    except ValueError as error:
+        name = error.errors()[0]["loc"][0]  # type: ignore[attr-defined]
+        fault = f"{name!r} cannot be {config[name]!r}" if name in config else f"it has no {name!r}"
+        raise InputError(f"{path} is damaged: {fault}") from None
     if (config["agent"] == CORE) != (config["core"] is not None):
         raise InputError(
             f"{path} is damaged: agent {config['agent']!r} cannot have the core {config['core']!r}"

@@ -1,13 +1,14 @@
 """Checking settings by name, as people type them."""
 
 import difflib
-import math
 from collections.abc import Collection, Mapping
-from typing import Any
+from functools import cache
+from typing import Annotated, Any
 
-from card_agents.catalogue import CORES, NETWORKS
+from card_agents.catalogue import NETWORKS
+from card_agents.cores import CORES
 from card_agents.hyperparameters import RANGES
-from card_envs.errors import InputError
+from card_envs.errors import InputError, require
 
 LIMITS = {
     "steps": (1, 10**12),
@@ -23,6 +24,7 @@ LIMITS = {
     "units": (1, 4_096),
     "heads": (1, 256),
 }
+_IN_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
 
 
 def limits_for(network: str | None, core: str | None = None) -> Mapping:
@@ -36,19 +38,19 @@ def normal_key(key: Any) -> str:
     return str(key).strip().lower().replace("-", "_").replace(" ", "_")
 
 
-def normal_keys(table: Any, what: str) -> dict[str, Any]:
-    if not isinstance(table, Mapping):
-        raise InputError(f"{what} got {table!r}; it takes a table of names and values")
+def normal_keys(layer: Any, what: str) -> dict[str, Any]:
+    if not isinstance(layer, Mapping):
+        raise InputError(f"{what} got {layer!r}; it takes a table of names and values")
     normal: dict[str, Any] = {}
-    for key, value in table.items():
+    for key, value in layer.items():
         if normal_key(key) in normal:
             raise InputError(f"{what} has {normal_key(key)} twice")
         normal[normal_key(key)] = value
     return normal
 
 
-def refuse_unknown(table: Collection[str], known: Collection[str], what: str) -> None:
-    for key in table:
+def refuse_unknown(layer: Collection[str], known: Collection[str], what: str) -> None:
+    for key in layer:
         if key not in known:
             near = difflib.get_close_matches(key, known, 1)
             hint = f"did you mean {near[0]}?" if near else f"it takes {', '.join(known) or 'none'}"
@@ -66,29 +68,30 @@ def overlay(defaults: Mapping[str, Any], given: Any, what: str, limits: Mapping 
 
 
 def converted(name: str, value: Any, like: Any, limits: Mapping = LIMITS) -> Any:
-    if isinstance(like, bool):
-        truth = {"true": True, "false": False}.get(str(value).strip().lower())
-        if truth is None:
-            raise InputError(f"{name} got {value!r}; it takes true or false")
-        return truth
-    if isinstance(like, int | float):
-        return _number(name, value, isinstance(like, int), *limits.get(name, (-math.inf, math.inf)))
-    if isinstance(like, list) and isinstance(value, list | tuple):
-        return list(value)
-    if isinstance(like, str) and isinstance(value, str):
-        return value.strip()
-    raise InputError(f"{name} got {value!r}; it takes {'a list' if isinstance(like, list) else 'text'}")
-
-
-def _number(name: str, value: Any, whole: bool, low: float, high: float) -> int | float:
-    number: int | float
+    """`value` as the type of `like`, and within its limits. "1e6" and 1e6 are whole numbers."""
+    kind: Any = type(like)
+    low, high = limits.get(name, (None, None)) if kind in (int, float) else (None, None)
+    validator = _validator(kind, low, high)
     try:
-        text = str(value).strip()
-        number = int(text) if text.replace("_", "").isdecimal() else float(text)
-        fits = low <= number <= high and math.isfinite(number) and (not whole or number == int(number))
+        return validator.validate_python(value.strip() if isinstance(value, str) else value)
     except (ValueError, OverflowError):
-        fits = False
-    if not fits:
-        span = f" from {low:,} to {high:,}" if math.isfinite(high) else ""
-        raise InputError(f"{name} got {value!r}; it takes a {'whole ' * whole}number{span}")
-    return int(number) if whole else float(number)
+        span = "" if high is None else f" from {low:,} to {high:,}"
+        raise InputError(f"{name} got {value!r}; it takes {_IN_WORDS[kind]}{span}") from None
+
+
+@cache
+def _validator(kind: type, low: float | None, high: float | None) -> Any:
+    require("train", "reading settings", "pydantic")
+    from pydantic import BeforeValidator, Field, TypeAdapter
+
+    checked: Any = Annotated[kind, Field(strict=kind is str)]
+    if kind in (int, float):
+        bounds = Field(ge=low, le=high, allow_inf_nan=False if kind is float else None)
+        checked = Annotated[kind, bounds, BeforeValidator(_as_number)]
+    return TypeAdapter(checked)
+
+
+def _as_number(value: Any) -> int | float:
+    """By way of its text, so that True is no number, and a long integer loses no digits."""
+    text = str(value)
+    return int(text) if text.replace("_", "").isdecimal() else float(text)

@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from card_agents.files import write_whole
+from card_agents.files import write_atomically
 from card_agents.runs import FORMAT_VERSION, check_version
 from card_envs.errors import InputError
 
@@ -22,7 +22,7 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Mapping[str,
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     notes = dict(notes or {})
     header = {"format_version": FORMAT_VERSION, "sha256": _digest(copies, notes), "notes": notes}
-    write_whole(path, safetensors.torch.save(copies, {_KEY: json.dumps(header)}))
+    write_atomically(path, safetensors.torch.save(copies, {_KEY: json.dumps(header)}))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

@@ -1,5 +1,6 @@
 """What a file may make us run. docs/sharing.md has the rules."""
 
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,18 +12,8 @@ from typing import Any
 from card_envs.errors import InputError
 
 _trusted = ContextVar("trusted", default=True)
-_KEYS_THAT_NAME_CODE = (
-    "env",
-    "envs",
-    "id",
-    "agent",
-    "agents",
-    "network",
-    "core",
-    "game",
-    "opponents",
-    "banker",
-)
+_KEYS_THAT_NAME_CODE = ("env", "envs", "id", "agent", "agents", "network", "core", "game", "opponents")
+_REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _OUR_CODE = ("card_envs.games.", "card_agents.networks.", "card_agents.cores.")
 
 
@@ -67,18 +58,21 @@ def _is_ours(reference: str) -> bool:
     return module.startswith(_OUR_CODE) and "._" not in module and name.isidentifier() and name[0].isupper()
 
 
-def _references(value: Any, key: str = "", depth: int = 0) -> Iterator[str]:
+def _references(value: Any, key: str = "", depth: int = 0, is_option: bool = False) -> Iterator[str]:
     if isinstance(value, Mapping):
         for inner_key, inner in value.items():
-            yield from _references(inner, str(inner_key).strip().lower(), depth + 1)
+            name = str(inner_key).strip().lower()
+            yield from _references(inner, name, depth + 1, is_option or name in ("options", "ladder"))
     elif isinstance(value, list):
         for inner in value:
-            yield from _references(inner, key, depth)
+            yield from _references(inner, key, depth, is_option)
     elif isinstance(value, str) and key in _KEYS_THAT_NAME_CODE:
         # The option `game` needs no colon. At the top of a run's config, `game` is only a name.
         is_game = key == "game" and depth > 1
         if is_game or (":" in value and not Path(value).drive):
             yield value
+    elif isinstance(value, str) and is_option and _REFERENCE.fullmatch(value.strip()):
+        yield value  # A game may seat a player through an option of any name.
 
 
 def _files_imported_by(module: str) -> Iterator[Path]:

@@ -13,12 +13,13 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from card_envs.adapters.shared import BatchAdapter
 from card_envs.adapters.single import THE_TABLE, write_action
-from card_envs.engine.batch import Snapshot
-from card_envs.engine.encoding import Encoder
-from card_envs.engine.fields import TOKEN
-from card_envs.engine.masked import with_mask
-from card_envs.engine.options import FLAG, one_of
-from card_envs.engine.records import Array
+from card_envs.engine.definition.fields import TOKEN
+from card_envs.engine.definition.options import FLAG, one_of
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.batch import Snapshot
+from card_envs.engine.runtime.encoding import Encoder
+from card_envs.engine.runtime.masked import with_mask
+from card_envs.engine.runtime.seating import Seating
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 
@@ -49,7 +50,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         FLAG.check("uniform_seats", uniform_seats)
         options.setdefault("mask_in_observation", True)
         limits: dict[str, Any] = {"on_illegal": on_illegal, "max_episode_steps": max_episode_steps}
-        self._attach(game, options, encoding, render_mode, scripts={}, **limits)
+        self._attach(game, options, encoding, render_mode, seating=Seating.every_seat(), **limits)
         self.metadata = {
             "name": self.variant.game.name,
             "render_modes": list(RENDER_MODES),
@@ -59,11 +60,13 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         self.render_mode = render_mode
         self.possible_agents = list(self.variant.options.seat_names())
         self.agents: list[str] = []
-        self._lanes = {agent: self.batch.seats.index(seat) for seat, agent in enumerate(self.possible_agents)}
+        self._indices = {
+            agent: self.batch.seats.index(seat) for seat, agent in enumerate(self.possible_agents)
+        }
         self._uniform, self._refuses_illegal = uniform_seats, on_illegal == "raise"
         # The number of wait to the rules, and to the agent, whose space may be padded before it.
         self._waits = {
-            agent: int(self.variant.action_space(seat).n) - 1 for seat, agent in enumerate(self._lanes)
+            agent: int(self.variant.action_space(seat).n) - 1 for seat, agent in enumerate(self._indices)
         }
         self._last_actions = (
             dict.fromkeys(self._waits, max(self._waits.values())) if uniform_seats else self._waits
@@ -103,42 +106,42 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         if not self.agents:
             raise ResetNeeded("no agent is at the table: call reset")
         for agent in actions:
-            if agent not in self._lanes:
-                raise InputError(f"unknown agent {agent!r}; the agents are {', '.join(self._lanes)}")
-        for agent in self._lanes:
+            if agent not in self._indices:
+                raise InputError(f"unknown agent {agent!r}; the agents are {', '.join(self._indices)}")
+        for agent in self._indices:
             self._write_action(agent, actions.get(agent) if agent in self.agents else None)
         is_out = self.batch.reports["terminated"][:, 0].tolist()
         self.batch.step()
-        return self._outcome(were_out=[agent for agent, lane in self._lanes.items() if is_out[lane]])
+        return self._outcome(were_out=[agent for agent, index in self._indices.items() if is_out[index]])
 
     def _decides(self, agent: str) -> bool:
         """Whether the agent has a legal action other than wait."""
-        return bool(self.batch.masks[self._lanes[agent], 0, : self._waits[agent]].any())
+        return bool(self.batch.masks[self._indices[agent], 0, : self._waits[agent]].any())
 
     def _write_action(self, agent: str, action: Any) -> None:
         """Hand the rules an agent's action for the next step. None is wait, if it has no other."""
-        batch, lane = self.batch, self._lanes[agent]
+        batch, index = self.batch, self._indices[agent]
         wait, last = self._waits[agent], self._last_actions[agent]
         if action is None and self._decides(agent):
             raise InputError(f"{agent} has a decision to make, but was given no action")
-        write_action(batch.actions, lane, last if action is None else action)
+        write_action(batch.actions, index, last if action is None else action)
         if wait == last:
             return
-        given = int(batch.actions[lane, 0])
+        given = int(batch.actions[index, 0])
         if not 0 <= given <= last:
             raise InputError(f"action {given} for {agent} is outside the action space, 0..{last}")
         if self._refuses_illegal and not self._mask(agent)[given]:
             legal = np.flatnonzero(self._mask(agent)).tolist()
             raise InputError(f"action {given} for {agent} is illegal; the legal actions are {legal}")
         if given == last:
-            batch.actions[lane, 0] = wait
+            batch.actions[index, 0] = wait
         elif given >= wait:
             # Any illegal action of the seat's own is replaced in the same way. If it has none, it waits.
-            own = batch.masks[lane, 0, : wait + 1]
-            batch.actions[lane, 0] = wait if own.all() else own.argmin()
+            own = batch.masks[index, 0, : wait + 1]
+            batch.actions[index, 0] = wait if own.all() else own.argmin()
 
     def _mask(self, agent: str) -> Array:
-        own, wait = self.batch.masks[self._lanes[agent], 0], self._waits[agent]
+        own, wait = self.batch.masks[self._indices[agent], 0], self._waits[agent]
         mask = np.zeros(self._last_actions[agent] + 1, np.int8)
         mask[:wait], mask[-1] = own[:wait], own[wait]
         return mask
@@ -149,15 +152,15 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         reports = self.batch.reports
         all_are_out = bool(reports["terminated"].all())
         for agent in self.agents:
-            lane = self._lanes[agent]
-            reward, executed, elapsed_ms, illegal, attends, is_out, truncated = reports.item(lane)
+            index = self._indices[agent]
+            reward, executed, elapsed_ms, illegal, attends, is_out, truncated = reports.item(index)
             terminated = all_are_out or (is_out and (truncated or not self._uniform))
             info = {
                 "attends": attends or terminated or (is_out and agent not in were_out),
                 "illegal_action": illegal,
                 "executed_action": self._last_actions[agent] if executed == self._waits[agent] else executed,
             }
-            observations[agent] = self._encode(self.batch.tokens[lane])[0]
+            observations[agent] = self._encode(self.batch.tokens[index])[0]
             if self._masked:
                 observations[agent] = with_mask(observations[agent], self._mask(agent))
             else:
@@ -167,7 +170,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
                 info["elapsed_ms"] = elapsed_ms
             if terminated or truncated or self._metrics_every_step:
                 info.update(
-                    (name, value.item()) for name, value in self.batch.metrics(THE_TABLE, lane).items()
+                    (name, value.item()) for name, value in self.batch.metrics(THE_TABLE, index).items()
                 )
             infos[agent] = info
         self.agents = [agent for agent in self.agents if not (terminations[agent] or truncations[agent])]
@@ -177,8 +180,8 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
 
     def set_state(self, state: Any) -> None:
         super().set_state(state)
-        gone = (self.batch.reports["terminated"][:, 0] & (not self._uniform)) | self.batch.tables["ended"][0]
-        self.agents = [agent for agent, lane in self._lanes.items() if not gone[lane]]
+        gone = (self.batch.reports["terminated"][:, 0] & (not self._uniform)) | self.batch.states["ended"][0]
+        self.agents = [agent for agent, index in self._indices.items() if not gone[index]]
 
     def render(self) -> Any:
         return self._frames()[0]
@@ -202,12 +205,12 @@ class CardAECEnv(AECEnv):
 
     def __init__(self, visits: str = "all", **keywords: Any) -> None:
         one_of("all", "attending", "deciding").check("visits", visits)
-        self.env = table = CardParallelEnv(**keywords)
-        self.metadata = {**table.metadata, "is_parallelizable": visits == "all"}
-        self.render_mode, self._visits = table.render_mode, visits
-        self.possible_agents = table.possible_agents
-        if hasattr(table, "state_space"):
-            self.state_space = table.state_space
+        self.env = parallel = CardParallelEnv(**keywords)
+        self.metadata = {**parallel.metadata, "is_parallelizable": visits == "all"}
+        self.render_mode, self._visits = parallel.render_mode, visits
+        self.possible_agents = parallel.possible_agents
+        if hasattr(parallel, "state_space"):
+            self.state_space = parallel.state_space
 
     def __getattr__(self, name: str) -> Any:
         if name not in _OF_THE_TABLE:
@@ -238,7 +241,7 @@ class CardAECEnv(AECEnv):
 
     def _begin_round(self, outcome: Outcome) -> None:
         """Take in a step of the table, and step on until some agent is due or the game has ended."""
-        table = self.env
+        parallel = self.env
         passed_over = {agent: info for agent, info in self.infos.items() if agent not in self._actions}
         self._observations: Observations = {}
         self.rewards: dict[str, Any] = {}
@@ -253,33 +256,33 @@ class CardAECEnv(AECEnv):
             self.terminations.update(terminations)
             self.truncations.update(truncations)
             self.infos.update(infos)
-            self._due = [agent for agent in table.agents if self._is_due(agent, infos[agent])]
-            if self._due or not table.agents:
+            self._due = [agent for agent in parallel.agents if self._is_due(agent, infos[agent])]
+            if self._due or not parallel.agents:
                 break
-            outcome = table.step({})
+            outcome = parallel.step({})
         self._cumulative_rewards = {
             agent: self._cumulative_rewards.get(agent, 0) + reward for agent, reward in self.rewards.items()
         }
-        self.agents = table.agents + sorted(self._observations.keys() - set(table.agents))
+        self.agents = parallel.agents + sorted(self._observations.keys() - set(parallel.agents))
         self._actions = {}
         self._skip_agent_selection: Any = None
         self.agent_selection = (self._due or self.agents)[0]
-        if table.agents:
+        if parallel.agents:
             self._deads_step_first()
 
     def step(self, action: Any) -> None:
-        agent, table = self.agent_selection, self.env
+        agent, parallel = self.agent_selection, self.env
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
         if action is None:
             raise InputError(f"an action is one integer; got None for {agent}, who is still playing")
         # Refuse a bad action now, not when a later agent completes the round.
-        table._write_action(agent, action)
-        table.batch.check_action(table.batch.seats.index(self.possible_agents.index(agent)))
+        parallel._write_action(agent, action)
+        parallel.batch.check_action(parallel.batch.seats.index(self.possible_agents.index(agent)))
         self._actions[agent], self._cumulative_rewards[agent] = action, 0
         if len(self._actions) == len(self._due):
-            self._begin_round(table.step(self._actions))
+            self._begin_round(parallel.step(self._actions))
         else:
             self._clear_rewards()
             self.agent_selection = self._due[len(self._actions)]

@@ -9,7 +9,7 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from card_envs.adapters.vector import ManyTables
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 
@@ -49,7 +49,7 @@ class CardVecEnv(ManyTables, VecEnv):
         self.batch.reset(self._seeds)
         for index, choice in choices.items():
             # Each table may have a chosen deal of its own: deal the same episode again with it.
-            self.batch.tables["episode"][index] -= 1
+            self.batch.states["episode"][index] -= 1
             self.batch.reset(None, choice, np.arange(self.num_envs) == index)
         self._reset_seeds()
         self._reset_options()
@@ -64,7 +64,7 @@ class CardVecEnv(ManyTables, VecEnv):
         self.batch.step()
         rewards = self.batch.reports["reward"][0]
         self._returns += rewards
-        rewards, ended, infos = rewards.astype(np.float32), self.batch.tables["ended"].copy(), self._infos()
+        rewards, ended, infos = rewards.astype(np.float32), self.batch.states["ended"].copy(), self._infos()
         if ended.any():
             self._restart(ended, infos)
         return self._encoded(), rewards, ended, infos
@@ -93,7 +93,7 @@ class CardVecEnv(ManyTables, VecEnv):
 
     def _restart(self, ended: Array, infos: list[dict[str, Any]]) -> None:
         batch, indices = self.batch, np.flatnonzero(ended).tolist()
-        terminated, lengths = batch.reports["terminated"][0].copy(), batch.tables["steps"]
+        terminated, lengths = batch.reports["terminated"][0].copy(), batch.states["steps"]
         metrics, seconds = batch.metrics(ended), round(time.monotonic() - self._started, 6)
         for index, observation in zip(indices, self._each_encoded(ended), strict=True):
             info = infos[index]

@@ -6,12 +6,12 @@ from typing import Any
 from gymnasium.spaces import Space
 from numpy.typing import ArrayLike
 
-from card_envs.engine.batch import Batch, Snapshot
-from card_envs.engine.encoding import Encoder
-from card_envs.engine.masked import masked_space
-from card_envs.engine.options import FLAG, whole
-from card_envs.engine.records import Array
-from card_envs.engine.variant import Variant
+from card_envs.engine.definition.options import FLAG, integer
+from card_envs.engine.definition.records import Array
+from card_envs.engine.definition.variant import Variant
+from card_envs.engine.runtime.batch import Batch, Snapshot
+from card_envs.engine.runtime.encoding import Encoder
+from card_envs.engine.runtime.masked import masked_space
 from card_envs.rendering import Renderer
 
 
@@ -66,7 +66,7 @@ class BatchAdapter:
 
         In the units of `optimum`, from now to the end, with higher better. By default for the learner's seat.
         """
-        whole(0, len(self.variant.options.seat_names()) - 1).or_none().check("seat", seat)
+        integer(0, len(self.variant.options.seat_names()) - 1).or_none().check("seat", seat)
         return self._own(
             self.batch.action_values(self.variant.options.learner_seat if seat is None else seat)
         )

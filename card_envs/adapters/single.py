@@ -9,18 +9,18 @@ from gymnasium.wrappers import TimeLimit
 
 from card_envs.adapters.enclosing import enclosing_wrappers
 from card_envs.adapters.shared import BatchAdapter
-from card_envs.engine.batch import Snapshot
-from card_envs.engine.masked import with_mask
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.batch import Snapshot
+from card_envs.engine.runtime.masked import with_mask
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 
 THE_TABLE = np.ones(1, bool)
 
 
-def write_action(actions: Array, lane: int, action: Any) -> None:
+def write_action(actions: Array, agent: int, action: Any) -> None:
     try:
-        actions[lane, 0] = operator.index(action)
+        actions[agent, 0] = operator.index(action)
     except TypeError:
         raise InputError(f"an action is one integer; got {action!r}") from None
     except OverflowError:
@@ -64,7 +64,7 @@ class CardEnv(BatchAdapter, gym.Env):
     def set_state(self, state: Snapshot) -> None:
         super().set_state(state)
         for limit in self._time_limits:
-            limit._elapsed_steps = int(self.batch.tables["steps"][0])
+            limit._elapsed_steps = int(self.batch.states["steps"][0])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -97,6 +97,10 @@ class CardEnv(BatchAdapter, gym.Env):
     def action_masks(self) -> Array:
         self.batch.require_dealt()
         return self.batch.masks[0, 0, : self._action_count].astype(bool)
+
+    def extra_metrics(self) -> dict[str, float]:
+        """Figures of the episode that the rules cannot measure, for an evaluation to report."""
+        return {}
 
     def render(self) -> Any:
         return self._frames()[0]

@@ -9,9 +9,9 @@ from tianshou.data import Batch as Data
 from tianshou.env import BaseVectorEnv
 
 from card_envs.adapters.vector import CardVectorEnv
-from card_envs.engine.records import Array
-from card_envs.engine.seeds import table_seeds
-from card_envs.engine.subsets import step_only
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.seeds import table_seeds
+from card_envs.engine.runtime.subsets import step_only
 from card_envs.errors import InputError
 
 
@@ -55,7 +55,7 @@ class TianshouEnvs(BaseVectorEnv):
         which = self._marked(ids)
         if not self._is_dealt:  # A batch's first deal is of all its tables. It is not to count as a game.
             self.envs.batch.reset(seeds)
-            self.envs.batch.tables["episode"] = 0
+            self.envs.batch.states["episode"] = 0
         self.envs.batch.reset(seeds if any(each is not None for each in seeds) else None, options, which)
         self._seeds = [None if used else each for each, used in zip(self._seeds, which.tolist(), strict=True)]
         self._is_dealt = True

@@ -8,8 +8,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from card_envs.adapters.shared import BatchAdapter
-from card_envs.engine.masked import with_mask
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.masked import with_mask
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 

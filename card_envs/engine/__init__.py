@@ -1,1 +1,1 @@
-"""The game-independent core: the table protocol, random streams, fields and the batched step."""
+"""What is the same for every game. A game imports `card_envs.authoring`, never this."""

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from card_envs.engine.options import one_of
-from card_envs.engine.records import Array
-from card_envs.engine.variant import Variant
+from card_envs.engine.definition.options import one_of
+from card_envs.engine.definition.protocols import View
+from card_envs.engine.definition.records import Array
+from card_envs.engine.definition.variant import Variant
 from card_envs.errors import require
-from card_envs.rendering.scene import Scene, View
+from card_envs.rendering.scene import Scene
 
 __all__ = ["RENDER_FPS", "RENDER_MODES", "Renderer"]
 

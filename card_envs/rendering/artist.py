@@ -1,10 +1,9 @@
 """From a seat's view to pictures, by the game's own `drawing` module if it has one."""
 
 from collections.abc import Collection
-from importlib.util import find_spec
 from typing import Any
 
-from card_envs.engine.variant import Variant
+from card_envs.engine.definition.variant import Variant
 from card_envs.rendering.canvas import Canvas
 from card_envs.rendering.plain import draw_text
 from card_envs.rendering.scene import Scene, Shot
@@ -13,8 +12,7 @@ from card_envs.rendering.scene import Scene, Shot
 class Artist:
     def __init__(self, variant: Variant) -> None:
         self._game = variant.game
-        has_drawing = find_spec(f"{self._game.package}.drawing") is not None
-        self._drawing: Any = self._game.module("drawing") if has_drawing else None
+        self._drawing: Any = self._game.module("drawing") if self._game.has("drawing") else None
 
     def shots(self, scene: Scene) -> list[Shot]:
         """How one step is shown. The last shot is the scene itself, and any others lead up to it."""

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from card_envs.engine.cards import CLUBS, DIAMONDS, HEARTS, RANKS, SPADES
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
+from card_envs.engine.helpers.cards import CLUBS, DIAMONDS, HEARTS, RANKS, SPADES
 from card_envs.rendering import pieces
 from card_envs.rendering.paint import (
     BLUE,

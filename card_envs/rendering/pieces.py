@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache
 
-from card_envs.engine.cards import RANK_NAMES, RANKS
+from card_envs.engine.helpers.cards import RANK_NAMES, RANKS
 from card_envs.rendering.courts import figure
 from card_envs.rendering.paint import BLUE, GOLD, INK, PAPER, Color, Point, clear_sheet, lettering
 from card_envs.rendering.sdl import Rect, Surface, pygame

@@ -1,12 +1,11 @@
 """What a game's `drawing` module is given, and how it sets the pace."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-from card_envs.engine.records import Array
-
-View: TypeAlias = Mapping[str, Array]
+from card_envs.engine.definition.protocols import View
+from card_envs.engine.definition.records import Array
 
 
 @dataclass(frozen=True)

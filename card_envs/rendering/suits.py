@@ -2,7 +2,7 @@
 
 import math
 
-from card_envs.engine.cards import CLUBS, DIAMONDS, HEARTS, SPADES
+from card_envs.engine.helpers.cards import CLUBS, DIAMONDS, HEARTS, SPADES
 from card_envs.rendering.paint import INK, RED, Color, Point, curve, mirrored
 from card_envs.rendering.sdl import Surface, pygame
 

@@ -14,6 +14,7 @@ from card_agents.runs import is_run_folder
 from card_agents.trust import trusting
 from card_envs.errors import InputError, MissingExtraError
 from card_experiments import commands
+from card_experiments.commands.shared.threads import prefer_one_thread
 
 MISTAKE = 2
 INTERRUPTED = 130
@@ -48,8 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # But a run's folder may be a stranger's, and nothing is imported from there.
     if os.getcwd() not in sys.path and not is_run_folder(Path()):
         sys.path.append(os.getcwd())
-    # Our networks are too small to gain from torch's threads, which crawl when another process takes a core.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    prefer_one_thread()
     try:
         args = _parser().parse_args(arguments)
         with trusting(not args.untrusted):

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from card_agents import check_core, load
-from card_agents.catalogue import CORES
+from card_agents.cores import CORES
 from card_envs import InputError
 from card_experiments.training import train
 

@@ -12,13 +12,13 @@ import torch
 
 from card_agents import RecurrentMaskablePPO
 from card_agents.building import Blueprint
-from card_agents.catalogue import CORES
+from card_agents.cores import CORES
 from card_agents.episodic.runners import CompiledRunner, TorchRunner, runner_for
 from card_agents.kernels import actions
 from card_agents.kernels.matmul import multiply
 from card_agents.kernels.tape import Memory
 from card_agents.kernels.torch_core import TorchCore
-from card_agents.loading import spaces_of
+from card_agents.spaces import spaces_of
 
 EVENTS = "CardEnvs/ConcentrationEvents-v0"
 STEPS, TABLES = 75, 5

@@ -7,7 +7,8 @@ from card_agents import load
 from card_agents.pretrained import pretrained_folder
 from card_envs import InputError
 from card_experiments import evaluate
-from card_experiments.training.config import make_config, read_config_file
+from card_experiments.configs.building import make_config
+from card_experiments.configs.files import read_config_file
 from support.suite import BATCHED_IDS, every_batched_id, stopped_clock
 
 PUBLISHED = Path(__file__).parents[2] / "results" / "pretrained.json"

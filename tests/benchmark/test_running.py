@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from card_experiments.cli import main
-from card_experiments.intervals import t_figure
+from card_experiments.evaluation.intervals import t_figure
 
 TESTS = Path(__file__).parents[1]
 

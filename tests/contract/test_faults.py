@@ -12,7 +12,7 @@ import card_envs
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe
 from card_experiments import evaluate
-from card_experiments.evaluation import compare
+from card_experiments.evaluation.scoring import compare
 from support.suite import (
     BATCHED_IDS,
     assert_same,
@@ -82,14 +82,14 @@ def test_redealing_what_a_seat_cannot_see_changes_nothing_that_it_gets(env_id):
     batch, options = table.batch, table.variant.options
     observations, _ = table.reset(seed=0)
     for _ in range(150):
-        lane = rng.integers(len(batch.seats))
+        agent = rng.integers(len(batch.seats))
         saved, before = (
             table.get_state(),
-            (batch.view(lane), batch.masks[lane].copy(), batch.reports[lane].tolist()),
+            (batch.view(agent), batch.masks[agent].copy(), batch.reports[agent].tolist()),
         )
-        hooks(env_id).redeal(batch.tables[0], options, batch.seats[lane], rng)
+        hooks(env_id).redeal(batch.states[0], options, batch.seats[agent], rng)
         changed += table.get_state() != saved
-        assert_same((batch.view(lane), batch.masks[lane].copy(), batch.reports[lane].tolist()), before)
+        assert_same((batch.view(agent), batch.masks[agent].copy(), batch.reports[agent].tolist()), before)
         table.set_state(saved)
         actions = {agent: random_legal(rng, observations[agent]["action_mask"]) for agent in table.agents}
         observations = table.step(actions)[0]

@@ -133,7 +133,7 @@ def test_a_state_of_zeros_is_dealt_and_no_key_gives_an_evaluation_deal(env):
     assert_equal(high, low)
     single = gym.make(SMALL)
     single.reset(seed=2**32 + 9)
-    assert np.asarray(low.table).tobytes() == single.unwrapped.batch.tables.tobytes()
+    assert np.asarray(low.table).tobytes() == single.unwrapped.batch.states.tobytes()
 
 
 def test_wrong_inputs_are_refused(env):

@@ -89,12 +89,12 @@ def test_the_cache_follows_an_edited_callee_and_is_optional(tmp_path):
     package.mkdir()
     (package / "__init__.py").touch()
     (package / "entry.py").write_text(
-        "from card_envs.engine.loading import cached_kernel\nfrom toy.rule import rule\n"
+        "from card_envs.engine.compiler.cache import cached_kernel\nfrom toy.rule import rule\n"
         "def entry():\n    return rule()\nentry = cached_kernel(entry)\n"
     )
 
     def result(value, no_cache=False):
-        rule = f"from card_envs.engine.jit import compiled\n@compiled\ndef rule():\n    return {value}\n"
+        rule = f"from card_envs.authoring import compiled\n@compiled\ndef rule():\n    return {value}\n"
         Path(package / "rule.py").write_text(rule)
         return run(KERNEL.format(folder=str(tmp_path), no_cache=no_cache)).stdout.split()
 

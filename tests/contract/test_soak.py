@@ -37,7 +37,7 @@ def test_random_play_keeps_every_invariant(env_id, request):
                 options
             )
             for index in rng.integers(tables, size=TABLES_CHECKED):
-                check(batch.tables[index], envs.variant.options)
+                check(batch.states[index], envs.variant.options)
             if step * tables >= budget and endings:
                 break
             assert step * tables < budget + 500_000, f"no game ends with {options}"

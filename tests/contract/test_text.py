@@ -14,10 +14,10 @@ from gymnasium.utils.env_checker import check_env
 
 import card_envs
 from card_envs import InputError
-from card_envs.engine.cards import card_name
+from card_envs.engine.helpers.cards import card_name
 from card_envs.registry import describe
 from card_experiments import evaluate
-from card_experiments.evaluation import compare
+from card_experiments.evaluation.scoring import compare
 from support.suite import BATCHED_IDS, Player, every_batched_id, every_id, hooks, make, over, stopped_clock
 
 SMALL = "CardEnvs/ConcentrationSmall-v0"
@@ -70,7 +70,7 @@ class Scrambled(gym.Wrapper):
     def scrambled(self, result):
         game = self.unwrapped
         self.truth = game.get_state()
-        self.redeal(game.batch.tables[0], game.variant.options, game.batch.seats[0], self.rng)
+        self.redeal(game.batch.states[0], game.variant.options, game.batch.seats[0], self.rng)
         self.changes += game.get_state() != self.truth
         return result
 
@@ -244,7 +244,7 @@ def test_gymnasium_checks_it(env_id):
 
 
 def test_a_game_with_no_narration_is_told_by_its_docstring_and_its_text(monkeypatch):
-    monkeypatch.setattr("card_envs.adapters.text.find_spec", lambda name: None)
+    monkeypatch.setattr("card_envs.adapters.text.env.find_spec", lambda name: None)
     env = card_envs.make_text("Lottery", render_mode="ansi")
     text, _ = env.reset(seed=0)
     assert text.startswith(card_envs.games.lottery.__doc__) and env.render() in text

@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 
 import card_envs
 from card_envs import InputError
-from card_envs.engine.cards import card_name
+from card_envs.engine.helpers.cards import card_name
 from card_envs.registry import describe
 from support.suite import (
     BATCHED_IDS,
@@ -94,7 +94,7 @@ def test_the_true_state_foretells_the_hidden_cards():
 
 def deal_of(env):
     """Reset options that deal what now lies on the table."""
-    table = env.unwrapped.batch.tables[0]
+    table = env.unwrapped.batch.states[0]
     if "dealer_deck" in table.dtype.names:
         return {"decks": [table["dealer_deck"], table["banker_deck"]]}
     return {"decks": [table["cards"][: env.unwrapped.variant.options.slots]]}
@@ -127,7 +127,7 @@ def test_a_redeal_keeps_the_observation_and_the_game_stays_sound_with_experts_ar
         envs.redeal(100 * step)
         assert_same(envs.batch.view(), envs.decode(observations))
         assert np.array_equal(envs.action_masks(), info["action_mask"])
-        hooks(env_id).check(envs.batch.tables[step % 16], envs.variant.options)
+        hooks(env_id).check(envs.batch.states[step % 16], envs.variant.options)
         observations, *_, info = envs.step(random_legal(rng, info["action_mask"]))
 
 
@@ -182,7 +182,7 @@ def test_a_scripted_opponents_memory_fits_the_new_deal():
     for step in range(20):
         info = envs.step(random_legal(rng, info["action_mask"]))[-1]
         envs.redeal(100 * step)
-        remembered = envs.batch._minds["face"][:, 1, :52]
+        remembered = envs.batch._memories["face"][:, 1, :52]
         assert (remembered == 1 + envs.true_state()["cards"])[remembered > 0].all()
     assert (remembered > 0).sum(axis=1).min() > 8
 

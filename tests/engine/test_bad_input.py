@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import card_envs
 from card_envs import InputError
-from card_envs.engine.cards import card_name, chosen_deal, parse_card
+from card_envs.engine.helpers.cards import card_name
+from card_envs.engine.runtime.chosen_deals import chosen_deal, parse_card
 from card_envs.registry import describe, resolve_id
 from support.suite import IDS
 

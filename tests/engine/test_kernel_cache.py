@@ -6,7 +6,7 @@ KERNEL = """\
 import sys
 from pathlib import Path
 
-from card_envs.engine.loading import cached_kernel
+from card_envs.engine.compiler.cache import cached_kernel
 from elsewhere import helpers
 
 if sys.argv[1:]:  # An edit after the import, and before the first use.
@@ -20,7 +20,7 @@ def answer():
 print(cached_kernel(answer, "the answer")())
 """
 HELPERS = """\
-from card_envs.engine.jit import compiled
+from card_envs.engine.compiler.decorators import compiled
 
 FACTOR = 2
 

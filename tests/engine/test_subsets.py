@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 
-from card_envs.engine.subsets import step_only
+from card_envs.engine.runtime.subsets import step_only
 from support.suite import random_legal
 
 DUEL = "CardEnvs/ConcentrationDuel-v0"

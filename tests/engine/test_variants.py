@@ -4,7 +4,7 @@ import pettingzoo
 import pytest
 
 import card_envs
-from card_envs.engine.streams import next_word
+from card_envs.engine.helpers.streams import next_word
 from card_experiments import evaluate
 
 
@@ -42,7 +42,7 @@ def test_unseeded_environments_differ():
     deals = [gym.make("CardEnvs/Concentration-v0").unwrapped for _ in range(2)]
     for env in deals:
         env.reset()
-    assert not np.array_equal(*(env.batch.tables["cards"] for env in deals))
+    assert not np.array_equal(*(env.batch.states["cards"] for env in deals))
 
 
 def test_the_stream_is_splitmix64():

@@ -14,7 +14,7 @@ from sb3_contrib import MaskablePPO
 import card_envs
 from card_agents.pretrained import pretrained_folder
 from card_envs import InputError
-from card_envs.engine.game import Game
+from card_envs.engine.definition.game import Game
 from card_experiments import analyse, evaluate
 from support.doc_tables import ROOT
 from support.suite import every_batched_id

@@ -8,9 +8,9 @@ import pytest
 import card_envs
 from card_experiments import evaluate
 from card_experiments.cli import main
-from card_experiments.evaluation import compare
-from card_experiments.intervals import figure, resampled_means
-from card_experiments.printing import csv_text
+from card_experiments.evaluation.intervals import figure, resampled_means
+from card_experiments.evaluation.scoring import compare
+from card_experiments.evaluation.text_tables import csv_text
 
 ID = "CardEnvs/ConcentrationSmall-v0"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from card_agents import load
-from card_agents.catalogue import CORES
+from card_agents.cores import CORES
 from card_experiments import evaluate
 from card_experiments.benchmark.store import Failure, Store
 from card_experiments.cli import main

@@ -200,8 +200,8 @@ SPLICED = st.builds(
 def test_any_file_gives_the_recorded_game_or_a_message(content):
     try:
         replay = parse_replay(content)
-        sitting = play_back(replay)
+        recorded = play_back(replay)
     except card_envs.InputError as error:
         assert len(str(error)) < 500
     else:
-        assert sitting.result() == pytest.approx(RECORDED["result"])
+        assert recorded.result() == pytest.approx(RECORDED["result"])

@@ -10,7 +10,7 @@ import pytest
 from moviepy import VideoFileClip
 
 from card_envs.catalogue import CATALOGUE
-from card_envs.engine.variant import Variant
+from card_envs.engine.definition.variant import Variant
 from card_envs.registry import describe
 from card_envs.rendering import Renderer
 from card_envs.rendering.artist import Artist

@@ -5,7 +5,8 @@ import itertools
 import pytest
 
 import card_envs
-from card_envs.engine.cards import RANK_NAMES, parse_card
+from card_envs.engine.helpers.cards import RANK_NAMES
+from card_envs.engine.runtime.chosen_deals import parse_card
 from card_envs.registry import resolve_id
 from card_envs.rendering.artist import Artist
 from card_envs.rendering.canvas import SIZE, Canvas
@@ -37,11 +38,15 @@ def moments(name, options):
     """Each step of a random game: its scene, and the actions that a person would be offered."""
     env_id = resolve_id(name)
     lineup = Lineup(env_id, options, 0, "You", card_envs.scripted("random", env_id, **options))
-    sitting = lineup.sitting
+    recorded = lineup.recorded
     while True:
-        mask = sitting.mask(sitting.seat)
-        yield Artist(sitting.variant), sitting.scene(), mask.nonzero()[0].tolist() if mask[:-1].any() else []
-        if sitting.over:
+        mask = recorded.mask(recorded.seat)
+        yield (
+            Artist(recorded.variant),
+            recorded.scene(),
+            mask.nonzero()[0].tolist() if mask[:-1].any() else [],
+        )
+        if recorded.over:
             return
         lineup.step()
 

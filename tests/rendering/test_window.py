@@ -101,11 +101,11 @@ def playing(screen, name, options, *arguments):
 def test_a_person_plays_to_the_end_and_gets_an_agents_metrics(screen, name, options, tmp_path):
     # The same deal, played here too, tells the test where the controls are.
     lineup = Lineup(resolve_id(name), options, SEED, "You")
-    sitting, artist, choose = lineup.sitting, Artist(lineup.sitting.variant), random.Random(0).choice
+    recorded, artist, choose = lineup.recorded, Artist(lineup.recorded.variant), random.Random(0).choice
     moves = 0
     with playing(screen, name, options, "--speed", 50, "--out", tmp_path / "game.json") as hands:
-        while not sitting.over:
-            mask, shot = sitting.mask(sitting.seat), artist.shots(sitting.scene())[-1]
+        while not recorded.over:
+            mask, shot = recorded.mask(recorded.seat), artist.shots(recorded.scene())[-1]
             action, must_choose = len(mask) - 1, mask[:-1].any()
             if must_choose or shot.study:
                 moves += 1
@@ -119,7 +119,7 @@ def test_a_person_plays_to_the_end_and_gets_an_agents_metrics(screen, name, opti
         hands.wait_for("game over")
         printed = json.loads(hands.leave())
 
-    actions = [step.action for step in sitting.steps if step.action is not None]
+    actions = [step.action for step in recorded.steps if step.action is not None]
     (saved,) = (
         seat
         for seat in json.loads((tmp_path / "game.json").read_text())["seats"].values()
@@ -131,7 +131,7 @@ def test_a_person_plays_to_the_end_and_gets_an_agents_metrics(screen, name, opti
     _, rewards, terminated, _, infos = zip(*map(env.step, actions), strict=True)
     assert terminated[-1] and printed["finished"] and moves >= 5
     assert printed["return"] == pytest.approx(sum(rewards))
-    assert printed["metrics"] == {metric: infos[-1][metric] for metric in sitting.variant.game.metrics}
+    assert printed["metrics"] == {metric: infos[-1][metric] for metric in recorded.variant.game.metrics}
 
 
 def make_move(hands, control, number):
@@ -174,7 +174,7 @@ def test_menagerie_runs_on_the_real_clock_while_a_person_does_nothing(screen, tm
 
 def test_a_game_left_in_a_resized_window_is_kept_and_can_be_stepped_through(screen, tmp_path):
     path, lineup = tmp_path / "game.json", Lineup(resolve_id("Concentration"), {}, SEED, "You")
-    controls = Artist(lineup.sitting.variant).draw(lineup.sitting.scene(), range(52)).controls
+    controls = Artist(lineup.recorded.variant).draw(lineup.recorded.scene(), range(52)).controls
     with playing(screen, "Concentration", {}, "--out", path) as hands:
         hands.wait_for("your move 1$")
         for key in ("Right", "Right", "Down", "Return"):

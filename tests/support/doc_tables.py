@@ -13,8 +13,8 @@ from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.config import config_path, read_cells
 from card_experiments.benchmark.rows import by_task, rows_of
 from card_experiments.benchmark.store import Store
-from card_experiments.listing import summary_of
-from card_experiments.printing import markdown_table as table
+from card_experiments.commands.shared.id_summary import summary_of
+from card_experiments.evaluation.text_tables import markdown_table as table
 from card_experiments.ranking.plan import make_plan
 from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS
 from card_experiments.ranking.published import PublishedStore

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from card_envs.engine.batch import Batch
-from card_envs.engine.cards import RANK_NAMES
+from card_envs.engine.helpers.cards import RANK_NAMES
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.seating import Seating
 from card_envs.games.menagerie.options import NAMES, PLAY
 from card_envs.registry import describe
 
@@ -21,9 +22,9 @@ class Table:
     def __init__(self, *stacks, whole=False, names=DEFAULT_NAMES, first_seat=0, seed=0, **options):
         self.players = len(stacks)
         self.variant = describe("Menagerie", players=self.players, **options)
-        self.batch = Batch(self.variant, scripts={}, encoding="tokens", on_illegal="raise")
+        self.batch = Batch(self.variant, seating=Seating.every_seat(), encoding="tokens", on_illegal="raise")
         self.actions = self.variant.options.action_names(0)
-        self.record = self.batch.tables[0]
+        self.record = self.batch.states[0]
         self.rewards, self.elapsed_ms = np.zeros(self.players), 0
         unused = {rank: [index + 13 * suit for suit in range(4)] for index, rank in enumerate(RANK_NAMES)}
         hands = [[unused[rank].pop() for rank in stack.replace("|", " ").split()] for stack in stacks]
@@ -86,7 +87,7 @@ class Table:
         return " ".join(ranks)
 
     @property
-    def held(self):
+    def locked(self):
         return self.record.held[: self.players].tolist()
 
     @property

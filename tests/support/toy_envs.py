@@ -6,7 +6,7 @@ import torch
 from gymnasium import spaces
 from torch import nn
 
-from card_envs.engine.fields import Fields, category
+from card_envs.engine.definition.fields import Fields, category
 
 
 class Cue(gym.Env):

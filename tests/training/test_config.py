@@ -1,6 +1,7 @@
 import json
 from dataclasses import asdict
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,9 +12,9 @@ from card_agents.catalogue import AGENTS, CUSTOM
 from card_envs import InputError
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import has_batch
-from card_experiments.defaults import defaults_for
+from card_experiments.configs.files import read_config_file
+from card_experiments.configs.tuned import defaults_for
 from card_experiments.training import RunConfig, make_config
-from card_experiments.training.config import read_config_file
 from card_experiments.training.loop import training_seeds, try_out
 from support.strategies import values_of
 
@@ -181,3 +182,20 @@ def test_training_seeds_are_far_apart_and_below_those_of_evaluation():
     firsts = sorted(training_seeds(seed, done)[1] for seed in range(30) for done in (0, 1, 4_096))
     assert firsts[-1] + 16_384 < 2**63
     assert all(later - earlier > 16_384 for earlier, later in pairwise(firsts))
+
+
+def test_print_config_says_where_each_value_came_from_and_can_be_given_back(cli):
+    Path("run.toml").write_text("gamma = 0.5\nsteps = 7\n[options]\nmax_turns = 'none'")
+    line = "train ConcentrationEvents --config run.toml --steps 9 --set ranks=6 --print-config"
+    entries = cli.json(line)
+    assert entries["settings.gamma"] == {"value": 0.5, "source": "the config file"}
+    assert entries["steps"] == {"value": 9, "source": "the command line"}
+    assert entries["options.ranks"]["source"] == "the command line"
+    assert entries["core"]["source"] == entries["ladder"]["source"] == "tuned for the id"
+    assert entries["settings.vf_coef"] == {"value": 0.5, "source": "the general default"}
+    Path("again.toml").write_text(cli.text(line))
+    again = cli.json("train ConcentrationEvents --config again.toml --print-config")
+    assert {key: each["value"] for key, each in again.items()} == {
+        key: each["value"] for key, each in entries.items()
+    }
+    assert not Path("runs").exists()

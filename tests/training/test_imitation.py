@@ -9,8 +9,8 @@ import torch
 from card_agents import load
 from card_envs import InputError
 from card_experiments import evaluate
+from card_experiments.configs.building import make_config
 from card_experiments.training import train
-from card_experiments.training.config import make_config
 from support.suite import every_batched_id
 
 STUDY = "ConcentrationStudy"

@@ -14,12 +14,12 @@ from card_agents.building import Blueprint
 from card_agents.episodic.ppo import EpisodePPO
 from card_agents.episodic.rollout import Rollout, Tables
 from card_agents.episodic.runners import runner_for
-from card_agents.loading import spaces_of
-from card_agents.padding import Padding
+from card_agents.policies.padding import Padding
+from card_agents.spaces import spaces_of
 from card_envs import InputError
 from card_envs.registry import describe
 from card_experiments import evaluate
-from card_experiments.episodes import deal_seed, play_episodes
+from card_experiments.evaluation.episodes import deal_seed, play_episodes
 from card_experiments.training import make_config, recorder, train
 from support.cores import Leaky
 from support.suite import every_batched_id

@@ -5,7 +5,7 @@ import numpy as np
 from card_agents.episodic.runners import Runner
 from card_agents.kernels.actions import choose, row_buffers
 from card_agents.kernels.tape import Memory
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 _LONGEST_PREFILL = 2**12  # Forced steps, over all tables, that one call of the network takes in.
 _FEWEST_LIVE = 0.75  # Finished tables are dropped when the share of the others falls below this.

@@ -8,7 +8,7 @@ import numpy as np
 from card_agents.episodic.rollout import Rollout, Tables
 from card_agents.episodic.runners import Runner
 from card_agents.recurrent.policy import NetworkPolicy
-from card_envs.engine.seeds import FIRST_TUNING_SEED
+from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 
 PASS_SCORE = 0.85  # A little above the 0.8 that counts towards a span, since it is judged on few episodes.
 REVIEW_SHARE = 0.2  # Of rollouts, which go to passed rungs so that those are not forgotten.

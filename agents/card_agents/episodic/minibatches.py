@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from card_agents.episodic.rollout import Rollout
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 
 class Minibatch(NamedTuple):

@@ -16,7 +16,7 @@ from card_agents.episodic.runners import Runner, runner_for
 from card_agents.kernels.actions import IMITATION_FIGURES, PPO_FIGURES, imitation_loss, ppo_loss, row_buffers
 from card_agents.kernels.tape import Memory
 from card_agents.recurrent.ppo import RecurrentMaskablePPO
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 
 class EpisodePPO(RecurrentMaskablePPO):

@@ -10,10 +10,10 @@ import numpy as np
 from card_agents.episodic.actor import Actor
 from card_agents.episodic.runners import Runner
 from card_agents.kernels.actions import take_first_legal
-from card_agents.padding import Padding
+from card_agents.policies.padding import Padding
 from card_agents.recurrent.policy import NetworkPolicy
-from card_envs.engine.encoding import Encoder
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.encoding import Encoder
 
 
 @dataclass(frozen=True)

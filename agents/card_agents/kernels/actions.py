@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from card_agents.kernels.vectors import LANES, exp, filled, kernel, largest, load, store, total
-from card_envs.engine.jit import compiled
-from card_envs.engine.records import Array
+from card_envs.engine.compiler.decorators import compiled
+from card_envs.engine.definition.records import Array
 
 PPO_FIGURES = ("policy_gradient_loss", "entropy_loss", "value_loss", "approx_kl", "clip_fraction")
 IMITATION_FIGURES = ("imitation_loss", "entropy_loss", "value_loss", "agreement")

@@ -7,7 +7,7 @@ from card_agents.kernels.matmul import multiply
 from card_agents.kernels.tape import Tape
 from card_agents.kernels.vectors import LANES, filled, kernel, load, sigmoid, store, tanh
 from card_agents.kernels.weights import Weights
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 
 class _Gated:

@@ -10,8 +10,8 @@ from card_agents.kernels.tape import Tape
 from card_agents.kernels.vectors import LANES, filled, if_positive, kernel, load, store, total
 from card_agents.kernels.weights import Weights
 from card_agents.networks.inputs import Features
-from card_envs.engine.jit import inlined
-from card_envs.engine.records import Array
+from card_envs.engine.compiler.decorators import inlined
+from card_envs.engine.definition.records import Array
 
 _ZEROS = np.zeros((1, 2**14), np.float32)
 

@@ -1,7 +1,7 @@
 """Products of float32 matrices whose rows are whole vectors."""
 
 from card_agents.kernels.vectors import LANES, filled, kernel, load, spread, store
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 _DEPTH = 64  # Terms of a sum that are taken at once, so that their part of both matrices stays in the cache.
 

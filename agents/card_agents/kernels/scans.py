@@ -8,7 +8,7 @@ from card_agents.kernels.layers import Dense, Norm, at_choices, halves_multiplie
 from card_agents.kernels.tape import Tape
 from card_agents.kernels.vectors import LANES, kernel, load, sigmoid, store, swapped_pairs
 from card_agents.kernels.weights import Weights
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 
 class MinGRU:

@@ -11,8 +11,8 @@ from card_agents.kernels.projections import Project
 from card_agents.kernels.tape import Tape, aligned_zeros
 from card_agents.kernels.vectors import LANES, exp, filled, kernel, largest, load, spread, store, total
 from card_agents.kernels.weights import Weights
-from card_envs.engine.jit import inlined
-from card_envs.engine.records import Array
+from card_envs.engine.compiler.decorators import inlined
+from card_envs.engine.definition.records import Array
 
 
 class Transformer:

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 _LINE = 16  # Floats in a cache line.
 

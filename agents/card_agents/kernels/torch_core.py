@@ -7,7 +7,7 @@ import torch
 from card_agents.kernels.layers import at_choices
 from card_agents.kernels.tape import Tape
 from card_agents.kernels.weights import Weights
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 
 class TorchCore:

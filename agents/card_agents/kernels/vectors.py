@@ -18,8 +18,8 @@ from numba.core.cgutils import get_or_insert_function
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from card_envs.engine.jit import inlined
-from card_envs.engine.loading import cached_kernel
+from card_envs.engine.compiler.cache import cached_kernel
+from card_envs.engine.compiler.decorators import inlined
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from card_agents.kernels.tape import aligned_zeros
 from card_agents.kernels.vectors import LANES, filled, kernel, load, sqrt, store, total
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
 _ROOM_TO_PAD = 2**16

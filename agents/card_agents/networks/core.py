@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from card_agents.catalogue import CORE_WIDTH, core_class
 from card_agents.networks.inputs import Features, State
 from card_agents.networks.layers import LOGIT_GAIN, linear
-from card_envs.engine.fields import Fields
+from card_envs.engine.definition.fields import Fields
 
 
 class CoreNetwork(nn.Module):

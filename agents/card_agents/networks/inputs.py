@@ -8,7 +8,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_envs.engine.fields import Fields
+from card_envs.engine.definition.fields import Fields
 from card_envs.errors import InputError
 
 State = tuple[Tensor, ...]

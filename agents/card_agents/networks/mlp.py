@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from card_agents.networks.inputs import Chosen, State
 from card_agents.networks.layers import Heads, stack
-from card_envs.engine.fields import Fields
+from card_envs.engine.definition.fields import Fields
 
 
 class MLP(nn.Module):

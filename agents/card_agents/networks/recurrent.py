@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from card_agents.networks.inputs import Features, State
 from card_agents.networks.layers import Heads, linear, stack
-from card_envs.engine.fields import Fields
+from card_envs.engine.definition.fields import Fields
 
 
 class Recurrent(nn.Module):

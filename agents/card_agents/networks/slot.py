@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from card_agents.networks.inputs import Features, State, check_names
 from card_agents.networks.layers import LOGIT_GAIN, linear, stack
 from card_agents.networks.scan import gated_memory
-from card_envs.engine.fields import Field, Fields
+from card_envs.engine.definition.fields import Field, Fields
 from card_envs.errors import InputError
 
 _SHUT = -12.0  # A gate's logit at which a memory outlasts thousands of steps.

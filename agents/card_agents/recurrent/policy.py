@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from card_agents.catalogue import network_class
 from card_agents.networks.core import CoreNetwork
 from card_agents.networks.inputs import State
-from card_agents.sampling import SeededSampling
-from card_envs.engine.fields import Fields
-from card_envs.engine.masked import without_mask
-from card_envs.engine.policies import InputWatch
+from card_agents.policies.sampling import SeededSampling
+from card_envs.engine.definition.fields import Fields
+from card_envs.engine.runtime.masked import without_mask
+from card_envs.engine.runtime.policies import InputWatch
 from card_envs.errors import InputError
 
 ILLEGAL_LOGIT = -1e9  # Finite, so that an illegal action adds 0 to the entropy and not NaN.

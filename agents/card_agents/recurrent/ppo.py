@@ -20,7 +20,7 @@ from card_agents.networks.inputs import State
 from card_agents.recurrent.buffer import SequenceBuffer
 from card_agents.recurrent.policy import NetworkPolicy, checked_masks
 from card_agents.settings import refuse_unknown
-from card_envs.engine.fields import Fields
+from card_envs.engine.definition.fields import Fields
 from card_envs.errors import InputError
 
 _KL_SLACK = (

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_envs.adapters.jax.xla import ARGUMENTS, RESULTS, array_at, data, size
-from card_envs.engine.encoding import PLAN, write_row
-from card_envs.engine.jit import compiled
-from card_envs.engine.records import Array
+from card_envs.engine.compiler.decorators import compiled
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.encoding import PLAN, write_row
 
 STATE_BUFFERS = 3
 

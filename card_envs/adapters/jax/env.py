@@ -15,16 +15,18 @@ from jax.custom_batching import custom_vmap
 
 from card_envs.adapters.jax.buffers import STATE_BUFFERS, Arguments, Results
 from card_envs.adapters.jax.xla import HANDLER, call_from_python, minor_version
-from card_envs.engine.encoding import encoding_plan
-from card_envs.engine.game import Game, Script
-from card_envs.engine.loading import cached_callback, kernels_for, run_template
-from card_envs.engine.masked import MASK, OBSERVATION, masked_space
-from card_envs.engine.options import FLAG, Takes, whole
-from card_envs.engine.records import REPORT, SCRATCH, Array
-from card_envs.engine.variant import Variant
+from card_envs.engine.compiler.cache import cached_callback, run_template
+from card_envs.engine.definition.game import Game, ScriptedPlayer
+from card_envs.engine.definition.layout import REPORT, SCRATCH
+from card_envs.engine.definition.options import FLAG, Domain, integer
+from card_envs.engine.definition.records import Array
+from card_envs.engine.definition.variant import Variant
+from card_envs.engine.runtime.encoding import encoding_plan
+from card_envs.engine.runtime.game_kernels import kernels_for
+from card_envs.engine.runtime.masked import MASK, OBSERVATION, masked_space
 from card_envs.errors import InputError
 
-_REPLACE = Takes("only replace here, since a jitted step cannot raise", lambda value: value == "replace")
+_REPLACE = Domain("only replace here, since a jitted step cannot raise", lambda value: value == "replace")
 
 
 @jax.tree_util.register_dataclass
@@ -48,8 +50,8 @@ def _handler(game: Game, setup: np.dtype) -> tuple[str, Any]:
         game.package,
         **{name: getattr(kernels, name) for name in ("step", "begin", "measure")},
         SETUP=setup,
-        TABLE=setup["blank_table"],
-        MEMORY=setup["blank_mind"],
+        STATE=setup["blank_state"],
+        MEMORY=setup["blank_memory"],
         MINOR_VERSION=minor_version(jax.ffi.include_dir()),
     )
     handler = cached_callback(template.handle, HANDLER)
@@ -95,19 +97,19 @@ class JaxEnv:
         **options: Any,
     ) -> None:
         _REPLACE.check("on_illegal", on_illegal)
-        whole(1, 2**62).or_none().check("max_episode_steps", max_episode_steps)
+        integer(1, 2**62).or_none().check("max_episode_steps", max_episode_steps)
         FLAG.or_none().check("metrics_every_step", metrics_every_step)
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise InputError("make_jax calls compiled code, so it cannot run under NUMBA_DISABLE_JIT")
         self.variant = variant = Variant.create(game, options)
         self.fields, self.num_actions = variant.fields(encoding), int(variant.action_space().n)
-        scripts = variant.others()
-        if not all(isinstance(player, Script) for player in scripts.values()):
+        scripted = variant.others()
+        if not all(isinstance(player, ScriptedPlayer) for player in scripted.values()):
             raise InputError("make_jax takes scripted opponents by name: a policy cannot run in a pure step")
-        self._setup = setup = variant.setup(scripts)
+        self._setup = setup = variant.setup(scripted)
         setup["max_steps"] = max_episode_steps or 0
         self._fit = f"{variant.game.name} {hashlib.sha256(setup.tobytes()).hexdigest()[:12]}"
-        records = (setup, setup["free_deal"], variant.knowledge(scripts), encoding_plan(self.fields))
+        records = (setup, setup["free_deal"], variant.knowledge(scripted), encoding_plan(self.fields))
         self._constants = (*map(_bytes, records), np.array([bool(metrics_every_step)]))
         self._target, self._handler = _handler(variant.game, setup.dtype)
         self._advance = jax.jit(_over_any_axes(self._on_any_platform))
@@ -131,7 +133,7 @@ class JaxEnv:
         table, memories, mask = (
             jnp.zeros(each.shape, each.dtype) for each in self._shapes(())[:STATE_BUFFERS]
         )
-        at = self._setup.dtype["blank_table"].fields["seed"][1]  # type: ignore[index]
+        at = self._setup.dtype["blank_state"].fields["seed"][1]  # type: ignore[index]
         results = self._advance(table.at[at : at + len(seed)].set(seed), memories, mask, jnp.int32(0))
         return self._observation(results.tokens, results.features, results.masks), self._state(results)
 
@@ -198,8 +200,8 @@ class JaxEnv:
         features = self.fields.size if self.fields.encoding == "features" else 0
         has_limit = setup["max_steps"] > 0
         return Results(
-            tables=each(np.uint8, setup.dtype["blank_table"].itemsize),
-            memories=each(np.uint8, setup["seats"] * setup.dtype["blank_mind"].itemsize),
+            tables=each(np.uint8, setup.dtype["blank_state"].itemsize),
+            memories=each(np.uint8, setup["seats"] * setup.dtype["blank_memory"].itemsize),
             masks=each(bool, self.num_actions),
             tokens=each(np.int16, setup["tokens"]),
             features=each(np.float32, features),

@@ -12,8 +12,8 @@ import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from card_envs.engine.jit import compiled
-from card_envs.engine.records import Array
+from card_envs.engine.compiler.decorators import compiled
+from card_envs.engine.definition.records import Array
 from card_envs.errors import InputError
 
 HANDLER = types.intp(types.intp)  # From the address of a call frame to that of an error, or 0.

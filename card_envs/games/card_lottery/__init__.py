@@ -1,6 +1,6 @@
 """Card Lottery: win the banker's prizes, then shed the cards that won nothing."""
 
-from card_envs.engine.game import Game
+from card_envs.authoring import Game
 from card_envs.games.card_lottery.options import CardLotteryOptions
 
 GAME = Game(

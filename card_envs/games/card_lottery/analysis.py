@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from card_envs.engine.logs import Chart, Columns, Curve, Log, Mean
-from card_envs.engine.records import Array
+from card_envs.authoring import Array, Chart, Columns, Curve, Log, Mean
 from card_envs.games.card_lottery.options import DEFENDING, CardLotteryOptions
 
 LAST_TRICK = 40  # Later ones are rare, and are pooled with it.

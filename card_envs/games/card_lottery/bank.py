@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.jit import compiled
-from card_envs.engine.records import Array, Record, record
-from card_envs.engine.rulebook import left_of
+from card_envs.authoring import DECK_SIZE, RANKS, Array, Record, compiled, left_of, record
 from card_envs.games.card_lottery.hands import count, first_of, of_rank, only
 from card_envs.games.card_lottery.options import CARDS_A_ROUND, PRIZES_A_ROUND
 
@@ -20,23 +17,23 @@ PRIZES = record(
 
 
 @compiled
-def pay_bank(table: Record, options: Record, seat: int, chips: int, rewards: Array) -> None:
+def pay_bank(state: Record, options: Record, seat: int, chips: int, rewards: Array) -> None:
     """The bank pays if `chips` is negative. Chips that lie on a prize are the bank's until they are won."""
     banker = options.players
-    table.chips[seat] -= chips
-    table.chips[banker] += chips
+    state.chips[seat] -= chips
+    state.chips[banker] += chips
     rewards[banker] += chips / options.fund
     if options.reward_chips:
         rewards[seat] -= chips
 
 
 @compiled
-def deal_round(table: Record, options: Record) -> None:
-    seat, end = table.position.leader, min(table.dealt + CARDS_A_ROUND * options.players, DECK_SIZE)
-    for place in range(table.dealt, end):
-        table.new_cards[seat] |= only(table.dealer_deck[place])
+def deal_round(state: Record, options: Record) -> None:
+    seat, end = state.position.leader, min(state.dealt + CARDS_A_ROUND * options.players, DECK_SIZE)
+    for place in range(state.dealt, end):
+        state.new_cards[seat] |= only(state.dealer_deck[place])
         seat = left_of(seat, 1, options.players)
-    table.dealt = end
+    state.dealt = end
 
 
 @compiled
@@ -52,22 +49,22 @@ def claim(cards: Array, rank: int, first_seat: int, players: int) -> int:
 
 
 @compiled
-def play_round(table: Record, options: Record, rewards: Array) -> None:
+def play_round(state: Record, options: Record, rewards: Array) -> None:
     """Deal, turn up the prizes, pay them, and fine the cards that won nothing."""
-    deal_round(table, options)
-    prizes, face_up, first_seat = table.prizes, table.position.hands, table.position.leader
-    first_prize = options.prizes - table.prizes_left - PRIZES_A_ROUND
+    deal_round(state, options)
+    prizes, face_up, first_seat = state.prizes, state.position.hands, state.position.leader
+    first_prize = options.prizes - state.prizes_left - PRIZES_A_ROUND
     for prize in range(PRIZES_A_ROUND):
-        rank = int(table.banker_deck[first_prize + prize]) % RANKS
-        seat = claim(table.new_cards, rank, first_seat, options.players)
+        rank = int(state.banker_deck[first_prize + prize]) % RANKS
+        seat = claim(state.new_cards, rank, first_seat, options.players)
         prizes.rank[prize], prizes.paid[prize] = rank, seat != NOBODY
         if seat != NOBODY:
-            pay_bank(table, options, seat, -int(prizes.chips[prize]), rewards)
+            pay_bank(state, options, seat, -int(prizes.chips[prize]), rewards)
         else:
             seat = claim(face_up, rank, first_seat, options.players)
         prizes.seat[prize] = seat
     for seat in range(options.players):
-        pay_bank(table, options, seat, options.fine * count(table.new_cards[seat]), rewards)
-        face_up[seat] |= table.new_cards[seat]
-        table.shown |= table.new_cards[seat]
-        table.new_cards[seat] = 0
+        pay_bank(state, options, seat, options.fine * count(state.new_cards[seat]), rewards)
+        face_up[seat] |= state.new_cards[seat]
+        state.shown |= state.new_cards[seat]
+        state.new_cards[seat] = 0

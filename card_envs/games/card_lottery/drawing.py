@@ -2,8 +2,21 @@
 
 import math
 
-from card_envs.engine.cards import RANKS
-from card_envs.engine.records import Array
+from card_envs.authoring import RANKS, Array, View
+from card_envs.authoring.drawing import (
+    CLOTH,
+    GOLD,
+    MINT,
+    MIST,
+    PAPER,
+    RED,
+    Canvas,
+    Point,
+    Scene,
+    Shot,
+    numbered,
+    stand_in,
+)
 from card_envs.games.card_lottery.options import (
     BEATEN,
     DEFENDING,
@@ -16,9 +29,6 @@ from card_envs.games.card_lottery.options import (
     TAKEN,
     THROWN_BACK,
 )
-from card_envs.rendering.canvas import CLOTH, Canvas, numbered, stand_in
-from card_envs.rendering.paint import GOLD, MINT, MIST, PAPER, RED, Point
-from card_envs.rendering.scene import Scene, Shot, View
 
 _MIDDLE_Y = CLOTH.top + 256
 _SMALL, _LARGE = 42, 72  # Card widths.

@@ -1,8 +1,6 @@
 """A set of cards as one integer, in which bit i stands for card i."""
 
-from card_envs.engine.cards import DECK_SIZE, RANKS, SUITS
-from card_envs.engine.jit import inlined
-from card_envs.engine.records import Array
+from card_envs.authoring import DECK_SIZE, RANKS, SUITS, Array, inlined
 
 _ALL_RANKS = (1 << RANKS) - 1
 # Multiplying a set of clubs by this repeats it in every suit.

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS, card_name
-from card_envs.engine.records import Array
-from card_envs.engine.words import (
+from card_envs.authoring import (
+    DECK_SIZE,
     RANK_WORDS,
+    RANKS,
+    Array,
     a_card,
     by_seat,
+    card_name,
     card_spellings,
     company,
     counted,
@@ -36,13 +38,13 @@ _REPLIES = {BEATEN: "beat it with {}", THROWN_BACK: "threw it back with {}", TAK
 
 def rules(options: CardLotteryOptions, seat: int) -> str:
     is_banker = seat == options.players
-    table = (
+    seating = (
         f"You are the banker for players 0 to {options.players - 1}."
         if is_banker
         else company(options.players)
     )
     lines = [
-        f"This is Card Lottery. {table} A card is written as its rank and suit, such as 10H for the ten of "
+        f"This is Card Lottery. {seating} A card is written as its rank and suit, such as 10H for the ten of "
         "hearts.",
         f"Each player pays the bank {counted(options.ante, 'chip')}. In each of {options.rounds} rounds the "
         "banker puts chips on four face-down prize cards, and each player is dealt three cards, until the "

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from math import comb
 
-from card_envs.engine.cards import DECK_SIZE, SUITS
+from card_envs.authoring import DECK_SIZE, SUITS
 from card_envs.games.card_lottery.options import CARDS_A_ROUND, PRIZES_A_ROUND
 
 

@@ -4,10 +4,22 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from card_envs.engine.cards import DECK_SIZE, RANKS, card_name
-from card_envs.engine.fields import Field, category, quantity
-from card_envs.engine.options import FLAG, PLAYER, PLAYERS, Options, one_of, option, whole
-from card_envs.errors import InputError
+from card_envs.authoring import (
+    DECK_SIZE,
+    FLAG,
+    PLAYER,
+    PLAYERS,
+    RANKS,
+    Field,
+    InputError,
+    Options,
+    card_name,
+    category,
+    integer,
+    one_of,
+    option,
+    quantity,
+)
 
 MAX_PLAYERS = 6
 MAX_PRIZE = 100
@@ -21,21 +33,21 @@ NO_TRICK, BEATEN, THROWN_BACK, TAKEN = range(4)
 
 @dataclass(frozen=True)
 class CardLotteryOptions(Options):
-    players: int = option(4, whole(2, MAX_PLAYERS), "Players, not counting the banker.")
+    players: int = option(4, integer(2, MAX_PLAYERS), "Players, not counting the banker.")
     opponents: Any = option("lowest", PLAYERS, "Who takes the players' seats that the learner does not.")
     role: str = option("player", one_of("player", "banker"), "The learner's seat.")
     banker: Any = option(DEFAULT_BANKER, PLAYER, "Who banks when the learner is a player.")
-    ante: int = option(10, whole(0, 1000), "Chips that each player pays the bank at the start.")
-    fine: int = option(1, whole(0, 100), "Chips paid for each newly dealt card that wins nothing.")
-    mean_prize: int = option(3, whole(1, MAX_PRIZE), "The fund for each prize card, at most `max_prize`.")
-    max_prize: int = option(5, whole(1, MAX_PRIZE), "The most chips on one prize card.")
-    max_tricks: int = option(200, whole(1, 30_000), "Tricks after which those with the most cards lose.")
+    ante: int = option(10, integer(0, 1000), "Chips that each player pays the bank at the start.")
+    fine: int = option(1, integer(0, 100), "Chips paid for each newly dealt card that wins nothing.")
+    mean_prize: int = option(3, integer(1, MAX_PRIZE), "The fund for each prize card, at most `max_prize`.")
+    max_prize: int = option(5, integer(1, MAX_PRIZE), "The most chips on one prize card.")
+    max_tricks: int = option(200, integer(1, 30_000), "Tricks after which those with the most cards lose.")
     reward: str = option("outcome", one_of("outcome", "chips"), "What a player is rewarded for.")
     recall: bool = option(False, FLAG, "Keep every hand in view in `table` during the shedding.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        whole(1, self.max_prize).check(f"mean_prize, with max_prize={self.max_prize},", self.mean_prize)
+        integer(1, self.max_prize).check(f"mean_prize, with max_prize={self.max_prize},", self.mean_prize)
         if self.role == "banker" and self.banker != DEFAULT_BANKER:
             raise InputError(
                 f"option banker got {self.banker!r}, but the learner banks; it needs role='player'"

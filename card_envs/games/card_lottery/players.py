@@ -4,9 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from card_envs.engine.game import Script
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Array, Record, mind_record
+from card_envs.authoring import Array, Record, ScriptedPlayer, compiled, inlined, memory_record
 from card_envs.games.card_lottery import shedding
 from card_envs.games.card_lottery.hands import count, lowest_of, marked, only
 from card_envs.games.card_lottery.odds import chances_paid
@@ -25,22 +23,22 @@ from card_envs.games.card_lottery.options import (
 LOWEST, COUNTER, EVEN_BANKER, BUDGETING_BANKER = range(1, 5)
 ME = 0  # Seats are numbered as in an observation.
 
-MIND = mind_record(("hands", np.int64, (MAX_PLAYERS,)), ("trial", shedding.POSITION))
+MEMORY = memory_record(("hands", np.int64, (MAX_PLAYERS,)), ("trial", shedding.POSITION))
 
 
-def roster(options: CardLotteryOptions, seat: int) -> dict[str, Script]:
+def roster(options: CardLotteryOptions, seat: int) -> dict[str, ScriptedPlayer]:
     if seat == options.players:
         budgets = "Puts most on the prizes that are least often paid. It counts no cards."
         return {
-            DEFAULT_BANKER: Script(EVEN_BANKER, "Puts `mean_prize` on every prize."),
-            "expert": Script(BUDGETING_BANKER, budgets, informed=True),
+            DEFAULT_BANKER: ScriptedPlayer(EVEN_BANKER, "Puts `mean_prize` on every prize."),
+            "expert": ScriptedPlayer(BUDGETING_BANKER, budgets, informed=True),
         }
     looks_ahead = (
         "Remembers every hand, plays each legal card out against `lowest` players, and picks the best."
     )
     return {
-        "lowest": Script(LOWEST, "Plays its lowest legal card, and of equal ranks the lowest suit."),
-        "expert": Script(COUNTER, looks_ahead),
+        "lowest": ScriptedPlayer(LOWEST, "Plays its lowest legal card, and of equal ranks the lowest suit."),
+        "expert": ScriptedPlayer(COUNTER, looks_ahead),
     }
 
 
@@ -57,8 +55,8 @@ def safer_prizes(players: int) -> Array:
 
 
 @compiled
-def choose_chips(kind: int, options: Record, safer_later: Array, seen: Array) -> int:
-    fund, prizes_left = int(seen[options.at.fund]), max(1, int(seen[options.at.prizes_left]))
+def choose_chips(kind: int, options: Record, safer_later: Array, observation: Array) -> int:
+    fund, prizes_left = int(observation[options.at.fund]), max(1, int(observation[options.at.prizes_left]))
     chips = fund // prizes_left
     if kind == BUDGETING_BANKER:
         # Keep back one chip for each later prize, and the most that they take for the safer ones.
@@ -68,31 +66,31 @@ def choose_chips(kind: int, options: Record, safer_later: Array, seen: Array) ->
 
 
 @compiled
-def watch(hands: Array, options: Record, seen: Array) -> None:
+def watch(hands: Array, options: Record, observation: Array) -> None:
     """Note where each card lies at the end of a round, and follow it through every trick."""
-    at, outcome = options.at, seen[options.at.trick_outcome]
-    if seen[at.phase] == ROUND_SHOWN or options.recall:
+    at, outcome = options.at, observation[options.at.trick_outcome]
+    if observation[at.phase] == ROUND_SHOWN or options.recall:
         for seat in range(options.players):
-            hands[seat] = marked(seen[at.table :], 1 + seat)
+            hands[seat] = marked(observation[at.table :], 1 + seat)
     elif outcome != NO_TRICK:
         # Each token is 0 or 1 + a card, and the shift drops the 0.
-        played = (only(seen[at.trick_led]) | only(seen[at.trick_reply])) >> 1
+        played = (only(observation[at.trick_led]) | only(observation[at.trick_reply])) >> 1
         for seat in range(options.players):
-            took = outcome == TAKEN and seen[at.trick_defender] == 1 + seat
-            got_back = outcome == THROWN_BACK and seen[at.trick_leader] == 1 + seat
+            took = outcome == TAKEN and observation[at.trick_defender] == 1 + seat
+            got_back = outcome == THROWN_BACK and observation[at.trick_leader] == 1 + seat
             hands[seat] = hands[seat] | played if took or got_back else hands[seat] & ~played
 
 
 @compiled
-def start_trial(mind: Record, options: Record, seen: Array, card: int) -> None:
+def start_trial(memory: Record, options: Record, observation: Array, card: int) -> None:
     """Imagine the table as it is, and the trick finished with `card` played."""
-    at, players, trial = options.at, options.players, mind.trial
+    at, players, trial = options.at, options.players, memory.trial
     for seat in range(players):
-        trial.hands[seat] = mind.hands[seat]
-    trial.hands[ME] = marked(seen[at.hand :], 1)
-    trial.leader, trial.tricks_left = seen[at.leader], seen[at.tricks_left]
-    if seen[at.phase] == DEFENDING:
-        shedding.lead(trial, players, max(0, int(seen[at.led]) - 1))
+        trial.hands[seat] = memory.hands[seat]
+    trial.hands[ME] = marked(observation[at.hand :], 1)
+    trial.leader, trial.tricks_left = observation[at.leader], observation[at.tricks_left]
+    if observation[at.phase] == DEFENDING:
+        shedding.lead(trial, players, max(0, int(observation[at.led]) - 1))
         shedding.defend(trial, players, card)
     else:
         try_trick(trial, players, card)
@@ -116,31 +114,33 @@ def play_out(trial: Record, players: int) -> tuple[float, int, int]:
 
 
 @compiled
-def look_ahead(mind: Record, options: Record, seen: Array, cards: int) -> int:
+def look_ahead(memory: Record, options: Record, observation: Array, cards: int) -> int:
     best, best_end = WAIT, (-np.inf, 0, 0)
     while cards:
         card = lowest_of(cards)
         cards &= ~only(card)
-        start_trial(mind, options, seen, card)
-        end = play_out(mind.trial, options.players)
+        start_trial(memory, options, observation, card)
+        end = play_out(memory.trial, options.players)
         if end > best_end:
             best, best_end = card, end
     return best
 
 
 @inlined
-def act(mind: Record, kind: int, _: int, options: Record, safer: Array, seen: Array, mask: Array) -> int:
+def act(
+    memory: Record, kind: int, _: int, options: Record, safer: Array, observation: Array, mask: Array
+) -> int:
     if kind == COUNTER:
-        watch(mind.hands, options, seen)
+        watch(memory.hands, options, observation)
     banks = kind in (EVEN_BANKER, BUDGETING_BANKER)
-    if banks and seen[options.at.prizes_left] == 0:
-        mind.idle = 2 * options.max_tricks
+    if banks and observation[options.at.prizes_left] == 0:
+        memory.idle = 2 * options.max_tricks
     wait = len(mask) - 1
     if mask[wait]:
         return wait
     if banks:
-        return choose_chips(kind, options, safer, seen) - 1
+        return choose_chips(kind, options, safer, observation) - 1
     cards = marked(mask, 1)
     if kind == COUNTER and count(cards) > 1:
-        return look_ahead(mind, options, seen, cards)
+        return look_ahead(memory, options, observation, cards)
     return lowest_of(cards) if cards else wait

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Record, record
-from card_envs.engine.rulebook import left_of
+from card_envs.authoring import Record, compiled, inlined, left_of, record
 from card_envs.games.card_lottery.hands import below_in_suit, count, only, ranked_above
 from card_envs.games.card_lottery.options import BEATEN, MAX_PLAYERS, TAKEN, THROWN_BACK, WAIT
 

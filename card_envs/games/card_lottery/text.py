@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from card_envs.engine.cards import RANK_NAMES, RANKS, card_name
-from card_envs.engine.records import Array
+from card_envs.authoring import RANK_NAMES, RANKS, Array, card_name
 from card_envs.games.card_lottery.options import (
     BEATEN,
     DEFENDING,

@@ -1,6 +1,6 @@
 """Concentration: turn up two cards, and keep them if they match."""
 
-from card_envs.engine.game import Game
+from card_envs.authoring import Game
 from card_envs.games.concentration.options import ConcentrationOptions
 
 GAME = Game(

@@ -4,17 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from card_envs.engine.batch import Batch
-from card_envs.engine.logs import Chart, Columns, Curve, Log, Mean
-from card_envs.engine.records import Array
-from card_envs.games.concentration.options import (
-    FIRST_CARD,
-    MAX_SLOTS,
-    MISSED,
-    STUDIED,
-    TAKEN,
-    ConcentrationOptions,
-)
+from card_envs.authoring import Array, Batch, Chart, Columns, Curve, Log, Mean
+from card_envs.games.concentration.constants import FIRST_CARD, MAX_SLOTS, MISSED, STUDIED, TAKEN
+from card_envs.games.concentration.options import ConcentrationOptions
 from card_envs.games.concentration.players import is_solvable
 from card_envs.games.concentration.truth import ROUNDING
 
@@ -34,10 +26,10 @@ class GameLog(Log):
 
     def before(self) -> None:
         self._truth, self._step = self.batch.true_state(), self._step + 1
-        tables, status = self.batch.tables, self._truth["status"]
+        states, status = self.batch.states, self._truth["status"]
         in_view = (status == FIRST_CARD) | (status == MISSED)
-        studied = tables["outcome"] == STUDIED
-        in_view[studied, tables["event_slot"][studied] - 1] = True
+        studied = states["outcome"] == STUDIED
+        in_view[studied, states["event_slot"][studied] - 1] = True
         self._shown_at[in_view], self._load[in_view] = self._step, 0
         self._known = (self._truth["shown"] == 1) & (status != TAKEN) & (status != FIRST_CARD)
         # Of two cards that are in view together, the later slot counts as the later shown.

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from card_envs.engine.cards import RANKS, SUITS
-from card_envs.games.concentration.options import (
+from card_envs.authoring import RANKS, SUITS
+from card_envs.authoring.drawing import CLOTH, CORAL, GOLD, MINT, MIST, Canvas, Rect, Scene, Shot, stand_in
+from card_envs.games.concentration.constants import (
     DECOY,
     FACE_DOWN,
     FIRST_CARD,
@@ -16,12 +17,8 @@ from card_envs.games.concentration.options import (
     SEEN_PARTNER,
     STUDIED,
     TAKEN,
-    ConcentrationOptions,
 )
-from card_envs.rendering.canvas import CLOTH, Canvas, stand_in
-from card_envs.rendering.paint import CORAL, GOLD, MINT, MIST
-from card_envs.rendering.scene import Scene, Shot
-from card_envs.rendering.sdl import Rect
+from card_envs.games.concentration.options import ConcentrationOptions
 
 _BOARD = Rect(14, CLOTH.top + 10, CLOTH.width - 28, CLOTH.height - 80)
 _OUTLINES = {FIRST_CARD: GOLD, MISSED: CORAL, TAKEN: MINT, STUDIED: GOLD, DECOY: CORAL}

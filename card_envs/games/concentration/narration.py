@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from card_envs.engine.cards import SUITS
-from card_envs.engine.records import Array
-from card_envs.engine.words import (
+from card_envs.authoring import (
     COLOR_WORDS,
     RANK_WORDS,
     SUIT_WORDS,
+    SUITS,
+    Array,
     a_card,
     by_seat,
     company,
@@ -18,7 +18,7 @@ from card_envs.engine.words import (
     sentence,
     who,
 )
-from card_envs.games.concentration.options import (
+from card_envs.games.concentration.constants import (
     DECOY,
     FACE_DOWN,
     FIRST_CARD,
@@ -28,8 +28,8 @@ from card_envs.games.concentration.options import (
     SEEN_PARTNER,
     STUDIED,
     TAKEN,
-    ConcentrationOptions,
 )
+from card_envs.games.concentration.options import ConcentrationOptions
 
 View = Mapping[str, Array]
 _ALIKE = {"rank": "rank", "rank_color": "rank and colour", "color": "colour", "card": "rank and suit"}

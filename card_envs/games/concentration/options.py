@@ -3,37 +3,44 @@
 from dataclasses import dataclass
 from typing import Any
 
-from card_envs.engine.cards import RANKS, SUITS
-from card_envs.engine.fields import Field, category, quantity
-from card_envs.engine.options import FLAG, PLAYERS, Options, one_of, option, whole
-from card_envs.errors import InputError
-
-MAX_PLAYERS = 8
-MAX_SLOTS = 104
-MAX_CLASSES = 52
-MAX_DELAY = 4096
-MATCHES = ("rank", "rank_color", "color", "card")
-BY_RANK, BY_RANK_AND_COLOR, BY_COLOR, BY_CARD = range(4)
-# A slot's `status` on the board, and equally an event's `outcome`.
-FACE_DOWN, TAKEN, FIRST_CARD, MISSED, STUDIED, DECOY = range(6)
-NOTHING = FACE_DOWN
-NOT_SEEN, SEEN, SEEN_PARTNER = range(3)
+from card_envs.authoring import (
+    FLAG,
+    PLAYERS,
+    RANKS,
+    SUITS,
+    Field,
+    InputError,
+    Options,
+    category,
+    integer,
+    one_of,
+    option,
+    quantity,
+)
+from card_envs.games.concentration.constants import (
+    DECOY,
+    MATCHES,
+    MAX_DELAY,
+    MAX_PLAYERS,
+    MISSED,
+)
+from card_envs.games.concentration.solver import solve
 
 
 @dataclass(frozen=True)
 class ConcentrationOptions(Options):
-    players: int = option(1, whole(1, MAX_PLAYERS), "Players at the table.")
+    players: int = option(1, integer(1, MAX_PLAYERS), "Players at the table.")
     opponents: Any = option("forgetful", PLAYERS, "Who plays the other seats.")
     ranks: int = option(
-        RANKS, whole(1, RANKS), "Ranks of each suit, from the two upward. 1 needs `match='card'`."
+        RANKS, integer(1, RANKS), "Ranks of each suit, from the two upward. 1 needs `match='card'`."
     )
-    decks: int = option(1, whole(1, 2), "Copies of each card.")
+    decks: int = option(1, integer(1, 2), "Copies of each card.")
     match: str = option(
         "rank", one_of(*MATCHES), "What the two cards of a pair share. `card` needs two decks."
     )
     max_turns: int | None = option(
         None,
-        whole(1, 30_000).or_none(),
+        integer(1, 30_000).or_none(),
         "Turns, of all players, that end the game. None is 4 x pairs, or after a study 1 x pairs.",
     )
     recall: bool = option(False, FLAG, "Also show what a flawless memory would hold.")
@@ -41,7 +48,7 @@ class ConcentrationOptions(Options):
         "board", one_of("board", "events"), "Observe every slot, or only the card just turned."
     )
     study: bool = option(False, FLAG, "Show every card once before play.")
-    delay: int = option(0, whole(0, MAX_DELAY), "Steps between the study and play.")
+    delay: int = option(0, integer(0, MAX_DELAY), "Steps between the study and play.")
     decoys: bool = option(False, FLAG, "Fill the delay with random slots and faces, marked as decoys.")
 
     action_axis = "slot"
@@ -137,8 +144,6 @@ class ConcentrationOptions(Options):
 
     def optimum(self) -> dict[str, float]:
         """Alone, mean `turns`; for two, the first mover's `lead` in pairs. Both ignore the turn limit."""
-        from card_envs.games.concentration.solver import solve
-
         if self.players > 2:
             raise InputError(f"the exact solver takes one or two players, not {self.players}")
         if self.study:  # The first mover knows every card, and never misses.

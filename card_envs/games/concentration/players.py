@@ -2,12 +2,18 @@
 
 import numpy as np
 
-from card_envs.engine.game import Script
-from card_envs.engine.jit import compiled
-from card_envs.engine.records import Array, Record, mind_record
-from card_envs.engine.streams import OWN, below, random_legal
+from card_envs.authoring import (
+    OWN,
+    Array,
+    Record,
+    ScriptedPlayer,
+    below,
+    compiled,
+    memory_record,
+    random_legal,
+)
 from card_envs.games.concentration import solver
-from card_envs.games.concentration.options import (
+from card_envs.games.concentration.constants import (
     DECOY,
     FACE_DOWN,
     FIRST_CARD,
@@ -16,14 +22,14 @@ from card_envs.games.concentration.options import (
     NOTHING,
     STUDIED,
     TAKEN,
-    ConcentrationOptions,
 )
+from card_envs.games.concentration.options import ConcentrationOptions
 
 GREEDY, EXACT = 1, 2
 DEFAULT_SPAN = 8
 NO_SLOT = -1
 
-MIND = mind_record(
+MEMORY = memory_record(
     ("held", np.int32),
     ("order", np.int8, (MAX_SLOTS,)),  # The `held` untaken slots it remembers, least recently shown first.
     ("face", np.int8, (MAX_SLOTS,)),  # 0 for a card that it has not seen, or has forgotten.
@@ -40,20 +46,21 @@ def is_solvable(options: ConcentrationOptions) -> bool:
     return options.players <= 2 and positions <= solver.MAX_POSITIONS
 
 
-def roster(options: ConcentrationOptions, seat: int) -> dict[str, Script]:
-    greedy = Script(GREEDY, "Remembers every card, and takes a known pair at once.", MAX_SLOTS)
+def roster(options: ConcentrationOptions, seat: int) -> dict[str, ScriptedPlayer]:
+    greedy = ScriptedPlayer(GREEDY, "Remembers every card, and takes a known pair at once.", MAX_SLOTS)
     exact = (
         "Exactly optimal for one or two players. With more, or on a board too large to solve, it is `greedy`."
     )
     solvable = is_solvable(options)
     family = f"Plays like `greedy` on the last K (0..{MAX_SLOTS}) untaken cards shown."
     return {
-        "forgetful": Script(GREEDY, f"The same as `forgetful-{DEFAULT_SPAN}`.", DEFAULT_SPAN),
+        "forgetful": ScriptedPlayer(GREEDY, f"The same as `forgetful-{DEFAULT_SPAN}`.", DEFAULT_SPAN),
         **{
-            f"forgetful-{k}": Script(GREEDY, family, k, listed_as="forgetful-K") for k in range(MAX_SLOTS + 1)
+            f"forgetful-{k}": ScriptedPlayer(GREEDY, family, k, listed_as="forgetful-K")
+            for k in range(MAX_SLOTS + 1)
         },
         "greedy": greedy,
-        "expert": Script(EXACT if solvable else GREEDY, exact, MAX_SLOTS, informed=solvable),
+        "expert": ScriptedPlayer(EXACT if solvable else GREEDY, exact, MAX_SLOTS, informed=solvable),
     }
 
 
@@ -62,164 +69,172 @@ def knowledge(options: ConcentrationOptions) -> Array:
 
 
 @compiled
-def forget_oldest(mind: Record, span: int, first: int) -> None:
+def forget_oldest(memory: Record, span: int, first: int) -> None:
     # The card that is up is in view, and takes no place in memory.
-    kept = mind.held
+    kept = memory.held
     excess = kept - span - (0 if first == NO_SLOT else 1)
     if excess <= 0:
         return
-    mind.held = 0
+    memory.held = 0
     for place in range(kept):
-        slot = mind.order[place]
+        slot = memory.order[place]
         if excess > 0 and slot != first:
-            mind.face[slot] = 0
+            memory.face[slot] = 0
             excess -= 1
         else:
-            mind.order[mind.held] = slot
-            mind.held += 1
+            memory.order[memory.held] = slot
+            memory.held += 1
 
 
 @compiled
-def watch_board(mind: Record, span: int, status: Array, face: Array) -> int:
+def watch_board(memory: Record, span: int, status: Array, face: Array) -> int:
     """Bring the memory up to date, and return the slot of this turn's first card, if one is up."""
     kept = 0
-    for place in range(mind.held):
-        mind.order[kept] = mind.order[place]
-        kept += 1 if status[mind.order[place]] in (FACE_DOWN, DECOY) else 0
+    for place in range(memory.held):
+        memory.order[kept] = memory.order[place]
+        kept += 1 if status[memory.order[place]] in (FACE_DOWN, DECOY) else 0
     first = NO_SLOT
     for slot in range(len(status)):
         # With recall, face-down cards show their faces too; a player goes by what was turned.
         if face[slot] == 0 or status[slot] in (FACE_DOWN, DECOY):
             continue
         if status[slot] == FIRST_CARD:
-            first, mind.first_was_known = slot, mind.face[slot] != 0
+            first, memory.first_was_known = slot, memory.face[slot] != 0
         if status[slot] != TAKEN:
-            mind.order[kept] = slot
+            memory.order[kept] = slot
             kept += 1
-        mind.face[slot] = face[slot]
-    mind.held = kept
-    forget_oldest(mind, span, first)
+        memory.face[slot] = face[slot]
+    memory.held = kept
+    forget_oldest(memory, span, first)
     return first
 
 
 @compiled
-def refresh(mind: Record, slot: int, on_table: bool) -> None:
+def refresh(memory: Record, slot: int, on_table: bool) -> None:
     """Make a card the most recently shown, or drop it from the order if it was taken."""
     kept = 0
-    for place in range(mind.held):
-        mind.order[kept] = mind.order[place]
-        kept += 1 if mind.order[place] != slot else 0
-    if on_table and mind.face[slot] != 0:
-        mind.order[kept] = slot
+    for place in range(memory.held):
+        memory.order[kept] = memory.order[place]
+        kept += 1 if memory.order[place] != slot else 0
+    if on_table and memory.face[slot] != 0:
+        memory.order[kept] = slot
         kept += 1
-    mind.held = kept
+    memory.held = kept
 
 
 @compiled
-def watch_event(mind: Record, span: int, slot: int, face: int, outcome: int) -> int:
+def watch_event(memory: Record, span: int, slot: int, face: int, outcome: int) -> int:
     """As `watch_board`, and to the same effect, so that a player plays the same game in both views."""
     if outcome in (NOTHING, DECOY) or slot == NO_SLOT:
         return NO_SLOT
     first = NO_SLOT
     if outcome == FIRST_CARD:
-        first, mind.first, mind.first_was_known = slot, slot, mind.face[slot] != 0
-    mind.face[slot] = face
+        first, memory.first, memory.first_was_known = slot, slot, memory.face[slot] != 0
+    memory.face[slot] = face
     if outcome in (FIRST_CARD, STUDIED):
-        refresh(mind, slot, True)
+        refresh(memory, slot, True)
     else:
-        refresh(mind, min(slot, mind.first), outcome != TAKEN)
-        refresh(mind, max(slot, mind.first), outcome != TAKEN)
-    forget_oldest(mind, span, first)
+        refresh(memory, min(slot, memory.first), outcome != TAKEN)
+        refresh(memory, max(slot, memory.first), outcome != TAKEN)
+    forget_oldest(memory, span, first)
     return first
 
 
 @compiled
-def count_known(mind: Record) -> None:
-    mind.known[:] = 0
-    for place in range(mind.held):
-        mind.known[mind.face[mind.order[place]] - 1] += 1
+def count_known(memory: Record) -> None:
+    memory.known[:] = 0
+    for place in range(memory.held):
+        memory.known[memory.face[memory.order[place]] - 1] += 1
 
 
 @compiled
-def known_slot(mind: Record, mask: Array, face: int, alike: bool) -> int:
+def known_slot(memory: Record, mask: Array, face: int, alike: bool) -> int:
     """A remembered card that can be turned, and that has `face` or, if not `alike`, any other."""
-    for place in range(mind.held):
-        slot = mind.order[place]
-        if mask[slot] and (mind.face[slot] == face) == alike:
+    for place in range(memory.held):
+        slot = memory.order[place]
+        if mask[slot] and (memory.face[slot] == face) == alike:
             return slot
     return NO_SLOT
 
 
 @compiled
-def unseen_slot(mind: Record, mask: Array) -> int:
+def unseen_slot(memory: Record, mask: Array) -> int:
     """A random card that it does not remember; failing that, any that it does."""
     slots, count = len(mask) - 1, 0
     for slot in range(slots):
-        count += int(mask[slot]) & (mind.face[slot] == 0)
-    skip = below(mind.stream, OWN, count)
+        count += int(mask[slot]) & (memory.face[slot] == 0)
+    skip = below(memory.stream, OWN, count)
     for slot in range(slots):
-        skip -= int(mask[slot]) & (mind.face[slot] == 0)
+        skip -= int(mask[slot]) & (memory.face[slot] == 0)
         if skip < 0:
             return slot
-    return random_legal(mind.stream, OWN, mask)
+    return random_legal(memory.stream, OWN, mask)
 
 
 @compiled
-def play_greedily(mind: Record, options: Record, first: int, mask: Array) -> int:
+def play_greedily(memory: Record, options: Record, first: int, mask: Array) -> int:
     slot = NO_SLOT
     if first != NO_SLOT:
-        slot = known_slot(mind, mask, mind.face[first], True)
+        slot = known_slot(memory, mask, memory.face[first], True)
     else:
-        count_known(mind)
+        count_known(memory)
         for each in range(options.classes):
-            if mind.known[each] >= 2:
-                slot = known_slot(mind, mask, each + 1, True)
+            if memory.known[each] >= 2:
+                slot = known_slot(memory, mask, each + 1, True)
                 break
-    return unseen_slot(mind, mask) if slot == NO_SLOT else slot
+    return unseen_slot(memory, mask) if slot == NO_SLOT else slot
 
 
 @compiled
-def read_position(mind: Record, options: Record) -> bool:
+def read_position(memory: Record, options: Record) -> bool:
     """False if what it remembers fits no deal, as when a caller forgets `episode_start`."""
-    position = mind.position
+    position = memory.position
     position.classes, position.alone = options.classes, options.players == 1
-    count_known(mind)
+    count_known(memory)
     unseen = position.stages
     unseen[:] = options.copies
     for slot in range(options.slots):
-        if mind.face[slot] != 0:
-            unseen[mind.face[slot] - 1] -= 1
+        if memory.face[slot] != 0:
+            unseen[memory.face[slot] - 1] -= 1
     for each in range(options.classes):
         if unseen[each] < 0:
             return False
-        position.stages[each] = solver.stage_of(unseen[each], mind.known[each])
+        position.stages[each] = solver.stage_of(unseen[each], memory.known[each])
     return True
 
 
 @compiled
-def play_exactly(mind: Record, options: Record, values: Array, first: int, mask: Array) -> int:
+def play_exactly(memory: Record, options: Record, values: Array, first: int, mask: Array) -> int:
     if first == NO_SLOT:
-        _, move, pair = solver.best_first_card(mind.position, values)
-        face, mind.passing = pair + 1, move == solver.PASS
+        _, move, pair = solver.best_first_card(memory.position, values)
+        face, memory.passing = pair + 1, move == solver.PASS
     else:
-        face = mind.face[first]
-        if mind.first_was_known:
-            move = solver.PASS if mind.passing else solver.MATCH_KNOWN
+        face = memory.face[first]
+        if memory.first_was_known:
+            move = solver.PASS if memory.passing else solver.MATCH_KNOWN
         else:
-            _, move = solver.best_second_card(mind.position, values, face - 1)
-    slot = NO_SLOT if move == solver.TURN_UNSEEN else known_slot(mind, mask, face, move == solver.MATCH_KNOWN)
-    return unseen_slot(mind, mask) if slot == NO_SLOT else slot
+            _, move = solver.best_second_card(memory.position, values, face - 1)
+    slot = (
+        NO_SLOT if move == solver.TURN_UNSEEN else known_slot(memory, mask, face, move == solver.MATCH_KNOWN)
+    )
+    return unseen_slot(memory, mask) if slot == NO_SLOT else slot
 
 
 @compiled
-def act(mind: Record, kind: int, span: int, options: Record, values: Array, seen: Array, mask: Array) -> int:
+def act(
+    memory: Record, kind: int, span: int, options: Record, values: Array, observation: Array, mask: Array
+) -> int:
     at, slots = options.at, options.slots
     if options.events:
-        first = watch_event(mind, span, seen[at.slot] - 1, seen[at.face], seen[at.outcome])
+        first = watch_event(
+            memory, span, observation[at.slot] - 1, observation[at.face], observation[at.outcome]
+        )
     else:
-        first = watch_board(mind, span, seen[at.status : at.status + slots], seen[at.face : at.face + slots])
+        first = watch_board(
+            memory, span, observation[at.status : at.status + slots], observation[at.face : at.face + slots]
+        )
     if mask[slots]:
         return slots
-    if kind == EXACT and read_position(mind, options):
-        return play_exactly(mind, options, values, first, mask)
-    return play_greedily(mind, options, first, mask)
+    if kind == EXACT and read_position(memory, options):
+        return play_exactly(memory, options, values, first, mask)
+    return play_greedily(memory, options, first, mask)

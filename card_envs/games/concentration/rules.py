@@ -2,13 +2,27 @@
 
 import numpy as np
 
-from card_envs.engine.cards import RANKS, SUITS
-from card_envs.engine.dealing import draw_first_seat, shuffle_deck
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Array, Record, table_record
-from card_envs.engine.rulebook import color_of, copy_into, left_of, seat_seen_from, share_of_win
-from card_envs.engine.streams import LOTS, PERCEPTION, below, shuffle
-from card_envs.games.concentration.options import (
+from card_envs.authoring import (
+    LOTS,
+    PERCEPTION,
+    RANKS,
+    SUITS,
+    Array,
+    Record,
+    below,
+    color_of,
+    compiled,
+    copy_into,
+    draw_first_seat,
+    inlined,
+    left_of,
+    seat_seen_from,
+    share_of_win,
+    shuffle,
+    shuffle_deck,
+    state_record,
+)
+from card_envs.games.concentration.constants import (
     BY_CARD,
     BY_COLOR,
     BY_RANK,
@@ -26,7 +40,7 @@ from card_envs.games.concentration.options import (
     TAKEN,
 )
 
-TABLE = table_record(
+STATE = state_record(
     ("turns", np.int32),
     ("pairs_left", np.int32),
     ("mover", np.int32),
@@ -59,169 +73,169 @@ def class_of(card: int, options: Record) -> int:
 
 
 @inlined
-def announce(table: Record, slot: int, face: int, outcome: int) -> None:
-    table.event_slot, table.event_face, table.outcome = 1 + slot, face, outcome
+def announce(state: Record, slot: int, face: int, outcome: int) -> None:
+    state.event_slot, state.event_face, state.outcome = 1 + slot, face, outcome
 
 
 @compiled
-def show_study_step(table: Record, options: Record) -> None:
+def show_study_step(state: Record, options: Record) -> None:
     """Each card once, then the delay, then an empty step on which play begins."""
-    step = options.study_steps - table.study_left
+    step = options.study_steps - state.study_left
     if step < options.slots:
-        slot = table.study_order[step]
-        announce(table, slot, 1 + class_of(table.cards[slot], options), STUDIED)
-        table.shown[slot] = True
+        slot = state.study_order[step]
+        announce(state, slot, 1 + class_of(state.cards[slot], options), STUDIED)
+        state.shown[slot] = True
         if options.recall:
-            table.face[slot] = table.event_face
-    elif options.decoys and table.study_left > 0:
-        decoy_slot = below(table.streams, PERCEPTION, options.slots)
-        announce(table, decoy_slot, 1 + below(table.streams, PERCEPTION, options.classes), DECOY)
+            state.face[slot] = state.event_face
+    elif options.decoys and state.study_left > 0:
+        decoy_slot = below(state.streams, PERCEPTION, options.slots)
+        announce(state, decoy_slot, 1 + below(state.streams, PERCEPTION, options.classes), DECOY)
     else:
-        table.event_slot, table.event_face, table.outcome = 0, 0, NOTHING
+        state.event_slot, state.event_face, state.outcome = 0, 0, NOTHING
 
 
 @compiled
-def begin_study(table: Record, options: Record) -> None:
+def begin_study(state: Record, options: Record) -> None:
     for slot in range(options.slots):
-        table.study_order[slot] = slot
-    shuffle(table.streams, LOTS, table.study_order[: options.slots])
-    table.study_left = options.study_steps
-    show_study_step(table, options)
+        state.study_order[slot] = slot
+    shuffle(state.streams, LOTS, state.study_order[: options.slots])
+    state.study_left = options.study_steps
+    show_study_step(state, options)
 
 
 @compiled
-def deal(table: Record, options: Record, chosen: Record) -> None:
+def deal(state: Record, options: Record, chosen: Record) -> None:
     slot = 0
     while slot < options.slots:
         for suit in range(SUITS):
             for rank in range(options.ranks):
-                table.cards[slot] = suit * RANKS + rank
-                table.can_turn[slot] = True
+                state.cards[slot] = suit * RANKS + rank
+                state.can_turn[slot] = True
                 slot += 1
-    shuffle_deck(table.streams, table.cards[: options.slots], chosen, 0)
-    table.mover = draw_first_seat(table.streams, options.players, chosen)
-    table.pairs_left = options.pairs
+    shuffle_deck(state.streams, state.cards[: options.slots], chosen, 0)
+    state.mover = draw_first_seat(state.streams, options.players, chosen)
+    state.pairs_left = options.pairs
     if options.study_steps:
-        begin_study(table, options)
+        begin_study(state, options)
 
 
 @inlined
-def finished(table: Record, options: Record, seat: int) -> bool:
-    return table.pairs_left == 0 or table.turns == options.max_turns
+def finished(state: Record, options: Record, seat: int) -> bool:
+    return state.pairs_left == 0 or state.turns == options.max_turns
 
 
 @inlined
-def attends(table: Record, options: Record, seat: int) -> bool:
-    return seat == table.mover or table.cards_up == 2 or options.events != 0 or table.study_left > 0
+def attends(state: Record, options: Record, seat: int) -> bool:
+    return seat == state.mover or state.cards_up == 2 or options.events != 0 or state.study_left > 0
 
 
 @inlined
-def legal(table: Record, options: Record, seat: int, mask: Array) -> None:
-    if seat != table.mover or table.study_left > 0:
+def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
+    if seat != state.mover or state.study_left > 0:
         mask[options.slots] = 1
         return
-    copy_into(mask, 0, table.can_turn, options.slots)
+    copy_into(mask, 0, state.can_turn, options.slots)
 
 
 @inlined
-def observe_board(table: Record, options: Record, tokens: Array) -> None:
+def observe_board(state: Record, options: Record, tokens: Array) -> None:
     at = options.at
-    copy_into(tokens, at.status, table.status, options.slots)
-    copy_into(tokens, at.face, table.face, options.slots)
-    if table.outcome >= STUDIED:
-        tokens[at.status + table.event_slot - 1] = table.outcome
-        tokens[at.face + table.event_slot - 1] = table.event_face
+    copy_into(tokens, at.status, state.status, options.slots)
+    copy_into(tokens, at.face, state.face, options.slots)
+    if state.outcome >= STUDIED:
+        tokens[at.status + state.event_slot - 1] = state.outcome
+        tokens[at.face + state.event_slot - 1] = state.event_face
 
 
 @compiled
-def observe_recall(table: Record, options: Record, seen: Array) -> None:
-    wanted = table.face[table.first] if table.cards_up == 1 else -1
+def observe_recall(state: Record, options: Record, observation: Array) -> None:
+    wanted = state.face[state.first] if state.cards_up == 1 else -1
     for slot in range(options.slots):
-        known = (table.face[slot] != 0) & (table.status[slot] != TAKEN)
-        seen[slot] = (SEEN_PARTNER if table.face[slot] == wanted else SEEN) if known else NOT_SEEN
-    if table.cards_up == 1:
-        seen[table.first] = SEEN
+        known = (state.face[slot] != 0) & (state.status[slot] != TAKEN)
+        observation[slot] = (SEEN_PARTNER if state.face[slot] == wanted else SEEN) if known else NOT_SEEN
+    if state.cards_up == 1:
+        observation[state.first] = SEEN
 
 
 @inlined
-def observe_event(table: Record, options: Record, tokens: Array) -> None:
+def observe_event(state: Record, options: Record, tokens: Array) -> None:
     at = options.at
-    tokens[at.slot], tokens[at.face], tokens[at.outcome] = table.event_slot, table.event_face, table.outcome
+    tokens[at.slot], tokens[at.face], tokens[at.outcome] = state.event_slot, state.event_face, state.outcome
     if options.recall:
-        observe_recall(table, options, tokens[at.seen :])
+        observe_recall(state, options, tokens[at.seen :])
 
 
 @inlined
-def observe(table: Record, options: Record, seat: int, seen: Array) -> None:
+def observe(state: Record, options: Record, seat: int, observation: Array) -> None:
     at = options.at
     if options.events:
-        observe_event(table, options, seen)
+        observe_event(state, options, observation)
     else:
-        observe_board(table, options, seen)
-    seen[at.pairs] = table.pairs[seat]
+        observe_board(state, options, observation)
+    observation[at.pairs] = state.pairs[seat]
     for offset in range(1, options.players):
-        seen[at.pairs + offset] = table.pairs[left_of(seat, offset, options.players)]
-    seen[at.mover] = seat_seen_from(seat, table.mover, options.players)
-    seen[at.turns_left] = options.max_turns - table.turns
+        observation[at.pairs + offset] = state.pairs[left_of(seat, offset, options.players)]
+    observation[at.mover] = seat_seen_from(seat, state.mover, options.players)
+    observation[at.turns_left] = options.max_turns - state.turns
 
 
 @inlined
-def put_away(table: Record, options: Record, slot: int) -> None:
-    if table.status[slot] == MISSED:
-        table.status[slot] = FACE_DOWN
+def put_away(state: Record, options: Record, slot: int) -> None:
+    if state.status[slot] == MISSED:
+        state.status[slot] = FACE_DOWN
     if not options.recall:
-        table.face[slot] = 0
+        state.face[slot] = 0
 
 
 @inlined
-def take_pair(table: Record, options: Record, rewards: Array) -> None:
-    table.status[table.first] = table.status[table.second] = TAKEN
-    table.pairs[table.mover] += 1
-    table.pairs_left -= 1
+def take_pair(state: Record, options: Record, rewards: Array) -> None:
+    state.status[state.first] = state.status[state.second] = TAKEN
+    state.pairs[state.mover] += 1
+    state.pairs_left -= 1
     for seat in range(options.players):
         rewards[seat] = (
-            1 / options.pairs if seat == table.mover else -1 / (options.pairs * (options.players - 1))
+            1 / options.pairs if seat == state.mover else -1 / (options.pairs * (options.players - 1))
         )
 
 
 @inlined
-def miss(table: Record, options: Record, rewards: Array) -> None:
-    table.status[table.first] = table.status[table.second] = MISSED
-    table.can_turn[table.first] = table.can_turn[table.second] = True
+def miss(state: Record, options: Record, rewards: Array) -> None:
+    state.status[state.first] = state.status[state.second] = MISSED
+    state.can_turn[state.first] = state.can_turn[state.second] = True
     if options.players == 1:
         rewards[0] = -1 / options.max_turns
-    table.mover = left_of(table.mover, 1, options.players)
+    state.mover = left_of(state.mover, 1, options.players)
 
 
 @inlined
-def advance(table: Record, options: Record, actions: Array, rewards: Array) -> None:
-    if table.study_left > 0:
-        table.study_left -= 1
-        show_study_step(table, options)
+def advance(state: Record, options: Record, actions: Array, rewards: Array) -> None:
+    if state.study_left > 0:
+        state.study_left -= 1
+        show_study_step(state, options)
         return
-    if table.cards_up == 2:
-        put_away(table, options, table.first)
-        put_away(table, options, table.second)
-        table.cards_up = 0
-    slot = actions[table.mover]
-    table.face[slot] = 1 + class_of(table.cards[slot], options)
-    table.can_turn[slot], table.shown[slot] = False, True
-    table.cards_up += 1
-    if table.cards_up == 1:
-        table.first = slot
-        table.status[slot] = FIRST_CARD
+    if state.cards_up == 2:
+        put_away(state, options, state.first)
+        put_away(state, options, state.second)
+        state.cards_up = 0
+    slot = actions[state.mover]
+    state.face[slot] = 1 + class_of(state.cards[slot], options)
+    state.can_turn[slot], state.shown[slot] = False, True
+    state.cards_up += 1
+    if state.cards_up == 1:
+        state.first = slot
+        state.status[slot] = FIRST_CARD
     else:
-        table.second = slot
-        table.turns += 1
-        if table.face[slot] == table.face[table.first]:
-            take_pair(table, options, rewards)
+        state.second = slot
+        state.turns += 1
+        if state.face[slot] == state.face[state.first]:
+            take_pair(state, options, rewards)
         else:
-            miss(table, options, rewards)
-    announce(table, slot, table.face[slot], table.status[slot])
+            miss(state, options, rewards)
+    announce(state, slot, state.face[slot], state.status[slot])
 
 
 @compiled
-def measure(table: Record, options: Record, seat: int, metrics: Array) -> None:
-    cleared = 1.0 if table.pairs_left == 0 else 0.0
-    won = cleared if options.players == 1 else share_of_win(table.pairs[: options.players], seat)
-    metrics[0], metrics[1], metrics[2], metrics[3] = table.turns, table.pairs[seat], cleared, won
+def measure(state: Record, options: Record, seat: int, metrics: Array) -> None:
+    cleared = 1.0 if state.pairs_left == 0 else 0.0
+    won = cleared if options.players == 1 else share_of_win(state.pairs[: options.players], seat)
+    metrics[0], metrics[1], metrics[2], metrics[3] = state.turns, state.pairs[seat], cleared, won

@@ -15,11 +15,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.loading import cached_kernel
-from card_envs.engine.records import Array, Record, record
-from card_envs.errors import InputError
-from card_envs.games.concentration.options import MAX_CLASSES, MAX_SLOTS
+from card_envs.authoring import Array, InputError, Record, cached_kernel, compiled, inlined, record
+from card_envs.games.concentration.constants import MAX_CLASSES, MAX_SLOTS
 
 MAX_POSITIONS = 1_000_000
 MATCH_KNOWN, TURN_UNSEEN, TURN_KNOWN, PASS = range(4)

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from card_envs.engine.cards import RANK_NAMES, SUIT_NAMES, SUITS
-from card_envs.engine.records import Array
-from card_envs.games.concentration.options import (
+from card_envs.authoring import RANK_NAMES, SUIT_NAMES, SUITS, Array
+from card_envs.games.concentration.constants import (
     DECOY,
     FIRST_CARD,
     MISSED,
@@ -13,8 +12,8 @@ from card_envs.games.concentration.options import (
     SEEN_PARTNER,
     STUDIED,
     TAKEN,
-    ConcentrationOptions,
 )
+from card_envs.games.concentration.options import ConcentrationOptions
 
 _FRAMES = {TAKEN: "({})", FIRST_CARD: "[{}]", MISSED: "<{}>", STUDIED: "*{}*", DECOY: "?{}?"}
 _OUTCOMES = {

@@ -1,6 +1,6 @@
 """Lottery: agree a stake, and hope that your first card matches somebody's second."""
 
-from card_envs.engine.game import Game
+from card_envs.authoring import Game
 from card_envs.games.lottery.options import LotteryOptions
 
 GAME = Game(

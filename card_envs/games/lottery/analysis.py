@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from card_envs.engine.logs import Chart, Columns, Curve, Log, Mean
-from card_envs.engine.records import Array
+from card_envs.authoring import Array, Chart, Columns, Curve, Log, Mean
 from card_envs.games.lottery.options import LotteryOptions
 
 ABSTAINED = 0
@@ -13,9 +12,9 @@ FARTHEST = 5  # Leads beyond this many highest stakes are pooled.
 
 class GameLog(Log):
     def before(self) -> None:
-        tables = self.batch.tables
-        self._standing = tables["standing"][:, : self.batch.variant.options.players].copy()
-        self._rounds_left = tables["rounds_left"].copy()
+        states = self.batch.states
+        self._standing = states["standing"][:, : self.batch.variant.options.players].copy()
+        self._rounds_left = states["rounds_left"].copy()
 
     def after(self, actions: Array, best: Array | None) -> tuple[Array | bool, Columns]:
         abstain = self.batch.variant.action_space().n - 1
@@ -24,7 +23,7 @@ class GameLog(Log):
             "standing": self._standing[:, 0],
             "lead": self._standing[:, 0] - self._standing[:, 1:].max(axis=1),
             "stake": np.where(actions == abstain, ABSTAINED, 1 + actions),
-            "agreed_stake": self.batch.tables["stake"],
+            "agreed_stake": self.batch.states["stake"],
         }
 
 

@@ -2,9 +2,22 @@
 
 from dataclasses import replace
 
-from card_envs.rendering.canvas import CLOTH, Canvas, numbered, ring, stand_in
-from card_envs.rendering.paint import CORAL, GOLD, MINT, MIST, PAPER, Point
-from card_envs.rendering.scene import Scene, Shot, View
+from card_envs.authoring import View
+from card_envs.authoring.drawing import (
+    CLOTH,
+    CORAL,
+    GOLD,
+    MINT,
+    MIST,
+    PAPER,
+    Canvas,
+    Point,
+    Scene,
+    Shot,
+    numbered,
+    ring,
+    stand_in,
+)
 
 _RED = 2  # As the colour fields count.
 

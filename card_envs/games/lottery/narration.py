@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from card_envs.engine.records import Array
-from card_envs.engine.words import COLOR_WORDS, RANK_WORDS, a_card, by_seat, company, counted
+from card_envs.authoring import COLOR_WORDS, RANK_WORDS, Array, a_card, by_seat, company, counted
 from card_envs.games.lottery.options import LotteryOptions
 
 View = Mapping[str, Array]

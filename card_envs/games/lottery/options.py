@@ -5,9 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.engine.cards import CLUBS, DECK_SIZE, DIAMONDS, HEARTS, RANKS, SPADES
-from card_envs.engine.fields import TOKEN, Field, category, quantity
-from card_envs.engine.options import FLAG, PLAYERS, Options, one_of, option, whole
+from card_envs.authoring import (
+    CLUBS,
+    DECK_SIZE,
+    DIAMONDS,
+    FLAG,
+    HEARTS,
+    PLAYERS,
+    RANKS,
+    SPADES,
+    TOKEN,
+    Field,
+    Options,
+    category,
+    integer,
+    one_of,
+    option,
+    quantity,
+)
 
 MAX_PLAYERS = 8
 FIRST, SECOND = range(2)  # The dealers, their decks and the cards that they give.
@@ -17,12 +32,14 @@ _MOST_COLOR_CHIPS = 2  # A deck has two cards of each rank and colour.
 
 @dataclass(frozen=True)
 class LotteryOptions(Options):
-    players: int = option(5, whole(3, MAX_PLAYERS), "Players at the table.")
+    players: int = option(5, integer(3, MAX_PLAYERS), "Players at the table.")
     opponents: Any = option("abstain", PLAYERS, "Who takes the other seats.")
     rounds: int = option(
-        12, whole(1, 1000), "Rounds in a game. With high stakes fewer are allowed, so that chips fit a token."
+        12,
+        integer(1, 1000),
+        "Rounds in a game. With high stakes fewer are allowed, so that chips fit a token.",
     )
-    max_stake: int = option(10, whole(1, 100), "The highest stake that a seat may propose.")
+    max_stake: int = option(10, integer(1, 100), "The highest stake that a seat may propose.")
     split_deck: bool | None = option(
         None, FLAG.or_none(), "The dealers share one deck. None is True for three or four players."
     )
@@ -32,7 +49,7 @@ class LotteryOptions(Options):
         super().__post_init__()
         limit = np.iinfo(TOKEN).max // self._most_won_in_a_round
         name = f"rounds, with players={self.players} and max_stake={self.max_stake},"
-        whole(1, limit).check(name, self.rounds)
+        integer(1, limit).check(name, self.rounds)
 
     @property
     def splits_deck(self) -> bool:

@@ -2,15 +2,25 @@
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.dealing import draw_first_seat, shuffle_deck
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Array, Record, table_record
-from card_envs.engine.rulebook import color_of, left_of, share_of_win
-from card_envs.engine.streams import CARDS, below
+from card_envs.authoring import (
+    CARDS,
+    DECK_SIZE,
+    RANKS,
+    Array,
+    Record,
+    below,
+    color_of,
+    compiled,
+    draw_first_seat,
+    inlined,
+    left_of,
+    share_of_win,
+    shuffle_deck,
+    state_record,
+)
 from card_envs.games.lottery.options import FIRST, MAX_PLAYERS, SECOND, SPLIT_SUITS
 
-TABLE = table_record(
+STATE = state_record(
     ("rounds_left", np.int32),
     ("stake", np.int32),
     ("first_seat", np.int32),
@@ -23,45 +33,45 @@ TABLE = table_record(
 
 
 @compiled
-def deal(table: Record, options: Record, chosen: Record) -> None:
+def deal(state: Record, options: Record, chosen: Record) -> None:
     for dealer in (FIRST, SECOND):
-        deck = table.decks[dealer, : options.deck_size]
+        deck = state.decks[dealer, : options.deck_size]
         for suit in range(options.deck_size // RANKS):
             two = RANKS * (SPLIT_SUITS[dealer][suit] if options.split_deck else suit)
             for rank in range(RANKS):
                 deck[suit * RANKS + rank] = two + rank
-        shuffle_deck(table.streams, deck, chosen, dealer)
-    table.first_seat = draw_first_seat(table.streams, options.players, chosen)
-    table.rounds_left = options.rounds
+        shuffle_deck(state.streams, deck, chosen, dealer)
+    state.first_seat = draw_first_seat(state.streams, options.players, chosen)
+    state.rounds_left = options.rounds
 
 
 @inlined
-def finished(table: Record, options: Record, seat: int) -> bool:
-    return table.rounds_left == 0
+def finished(state: Record, options: Record, seat: int) -> bool:
+    return state.rounds_left == 0
 
 
 @inlined
-def attends(table: Record, options: Record, seat: int) -> bool:
+def attends(state: Record, options: Record, seat: int) -> bool:
     return True
 
 
 @inlined
-def legal(table: Record, options: Record, seat: int, mask: Array) -> None:
+def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
     mask[: options.max_stake + 1] = 1
 
 
 @inlined
-def observe(table: Record, options: Record, seat: int, seen: Array) -> None:
+def observe(state: Record, options: Record, seat: int, observation: Array) -> None:
     at = options.at
     for offset in range(options.players):
         other = left_of(seat, offset, options.players)
-        seen[at.chips + offset] = table.standing[other] - table.pile[other]
-        seen[at.pile + offset] = table.pile[other]
-        seen[at.first_rank + offset] = table.rank[FIRST, other]
-        seen[at.first_color + offset] = table.color[FIRST, other]
-        seen[at.second_rank + offset] = table.rank[SECOND, other]
-        seen[at.second_color + offset] = table.color[SECOND, other]
-    seen[at.rounds_left], seen[at.stake] = table.rounds_left, table.stake
+        observation[at.chips + offset] = state.standing[other] - state.pile[other]
+        observation[at.pile + offset] = state.pile[other]
+        observation[at.first_rank + offset] = state.rank[FIRST, other]
+        observation[at.first_color + offset] = state.color[FIRST, other]
+        observation[at.second_rank + offset] = state.rank[SECOND, other]
+        observation[at.second_color + offset] = state.color[SECOND, other]
+    observation[at.rounds_left], observation[at.stake] = state.rounds_left, state.stake
 
 
 @compiled
@@ -82,76 +92,76 @@ def agreed_stake(actions: Array, abstain: int) -> int:
 
 
 @compiled
-def give_cards(table: Record, options: Record, dealer: int) -> None:
-    deck = table.decks[dealer]
+def give_cards(state: Record, options: Record, dealer: int) -> None:
+    deck = state.decks[dealer]
     for place in range(options.players):
-        seat = left_of(table.first_seat, place, options.players)
-        table.rank[dealer, seat] = 1 + deck[place] % RANKS
-        table.color[dealer, seat] = 1 + color_of(deck[place])
+        seat = left_of(state.first_seat, place, options.players)
+        state.rank[dealer, seat] = 1 + deck[place] % RANKS
+        state.color[dealer, seat] = 1 + color_of(deck[place])
 
 
 @compiled
-def reshuffle(table: Record, options: Record, dealer: int) -> None:
+def reshuffle(state: Record, options: Record, dealer: int) -> None:
     """Only as far down as the next round will reach."""
-    deck = table.decks[dealer]
+    deck = state.decks[dealer]
     for place in range(options.players):
-        other = place + below(table.streams, CARDS, options.deck_size - place)
+        other = place + below(state.streams, CARDS, options.deck_size - place)
         deck[place], deck[other] = deck[other], deck[place]
 
 
 @inlined
-def pay(table: Record, payer: int, receiver: int, chips: int) -> None:
-    table.standing[payer] -= chips
-    table.standing[receiver] += chips
+def pay(state: Record, payer: int, receiver: int, chips: int) -> None:
+    state.standing[payer] -= chips
+    state.standing[receiver] += chips
 
 
 @inlined
-def matches(table: Record, seat: int, owner: int) -> bool:
-    return table.rank[FIRST, seat] == table.rank[SECOND, owner]
+def matches(state: Record, seat: int, owner: int) -> bool:
+    return state.rank[FIRST, seat] == state.rank[SECOND, owner]
 
 
 @compiled
-def settle_pile(table: Record, players: int, owner: int) -> None:
+def settle_pile(state: Record, players: int, owner: int) -> None:
     """Everything that follows from `owner`'s second card. No pile's settlement depends on another's."""
     claimants = 0
     for seat in range(players):
-        claimants += 1 if matches(table, seat, owner) else 0
+        claimants += 1 if matches(state, seat, owner) else 0
     if claimants == 0:
         return
-    if matches(table, owner, owner):
-        table.pile[owner] = 0
+    if matches(state, owner, owner):
+        state.pile[owner] = 0
         for seat in range(players):
-            pay(table, seat, owner, 1)
-    share = table.pile[owner] // claimants
-    table.pile[owner] -= share * claimants
+            pay(state, seat, owner, 1)
+    share = state.pile[owner] // claimants
+    state.pile[owner] -= share * claimants
     for seat in range(players):
-        if matches(table, seat, owner):
-            color_chip = 1 if table.color[FIRST, seat] == table.color[SECOND, owner] else 0
-            pay(table, owner, seat, share + color_chip)
+        if matches(state, seat, owner):
+            color_chip = 1 if state.color[FIRST, seat] == state.color[SECOND, owner] else 0
+            pay(state, owner, seat, share + color_chip)
 
 
 @compiled
-def advance(table: Record, options: Record, actions: Array, rewards: Array) -> None:
+def advance(state: Record, options: Record, actions: Array, rewards: Array) -> None:
     players = options.players
-    table.stake = agreed_stake(actions[:players], options.max_stake)
+    state.stake = agreed_stake(actions[:players], options.max_stake)
     for seat in range(players):
-        table.pile[seat] += table.stake
-        rewards[seat] = -table.standing[seat]
+        state.pile[seat] += state.stake
+        rewards[seat] = -state.standing[seat]
     for dealer in (FIRST, SECOND):
-        give_cards(table, options, dealer)
-        reshuffle(table, options, dealer)
+        give_cards(state, options, dealer)
+        reshuffle(state, options, dealer)
     for owner in range(players):
-        settle_pile(table, players, owner)
-    table.rounds_left -= 1
-    if table.rounds_left == 0:
-        table.pile[:] = 0
+        settle_pile(state, players, owner)
+    state.rounds_left -= 1
+    if state.rounds_left == 0:
+        state.pile[:] = 0
     for seat in range(players):
         if options.reward_chips:
-            rewards[seat] += table.standing[seat]
+            rewards[seat] += state.standing[seat]
         else:
-            rewards[seat] = share_of_win(table.standing[:players], seat) if table.rounds_left == 0 else 0.0
+            rewards[seat] = share_of_win(state.standing[:players], seat) if state.rounds_left == 0 else 0.0
 
 
 @compiled
-def measure(table: Record, options: Record, seat: int, metrics: Array) -> None:
-    metrics[0], metrics[1] = table.standing[seat], share_of_win(table.standing[: options.players], seat)
+def measure(state: Record, options: Record, seat: int, metrics: Array) -> None:
+    metrics[0], metrics[1] = state.standing[seat], share_of_win(state.standing[: options.players], seat)

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from card_envs.engine.cards import RANK_NAMES
-from card_envs.engine.records import Array
+from card_envs.authoring import RANK_NAMES, Array
 from card_envs.games.lottery.options import LotteryOptions
 
 

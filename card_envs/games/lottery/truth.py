@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE
-from card_envs.engine.fields import TOKEN, Field, category
-from card_envs.engine.jit import compiled
-from card_envs.engine.loading import cached_kernel
-from card_envs.engine.records import MAX_TOKENS, Array, Record
-from card_envs.engine.streams import CARDS, LOTS, below, shuffle
+from card_envs.authoring import (
+    CARDS,
+    DECK_SIZE,
+    LOTS,
+    MAX_TOKENS,
+    TOKEN,
+    Array,
+    Field,
+    Record,
+    below,
+    cached_kernel,
+    category,
+    compiled,
+    shuffle,
+)
 from card_envs.games.lottery import rules
 from card_envs.games.lottery.options import FIRST, SECOND, LotteryOptions
 from card_envs.games.lottery.players import is_behind
@@ -22,30 +31,30 @@ def fields(options: LotteryOptions) -> list[Field]:
     ]
 
 
-def true_state(tables: Array, options: LotteryOptions) -> dict[str, Array]:
+def true_state(states: Array, options: LotteryOptions) -> dict[str, Array]:
     players = options.players
-    places = (np.arange(players) - tables["first_seat"][:, np.newaxis]) % players
+    places = (np.arange(players) - states["first_seat"][:, np.newaxis]) % players
     return {
-        "chips": (tables["standing"] - tables["pile"])[:, :players],
-        "pile": tables["pile"][:, :players],
-        "rounds_left": tables["rounds_left"],
-        "first_card": np.take_along_axis(tables["decks"][:, FIRST], places, 1),
-        "second_card": np.take_along_axis(tables["decks"][:, SECOND], places, 1),
+        "chips": (states["standing"] - states["pile"])[:, :players],
+        "pile": states["pile"][:, :players],
+        "rounds_left": states["rounds_left"],
+        "first_card": np.take_along_axis(states["decks"][:, FIRST], places, 1),
+        "second_card": np.take_along_axis(states["decks"][:, SECOND], places, 1),
     }
 
 
 @compiled
-def redeal(table: Record, options: Record) -> None:
+def redeal(state: Record, options: Record) -> None:
     """Every round is dealt from whole decks, and nobody sees where dealing starts."""
     for dealer in (FIRST, SECOND):
-        shuffle(table.streams, CARDS, table.decks[dealer, : options.deck_size])
-    table.first_seat = below(table.streams, LOTS, options.players)
+        shuffle(state.streams, CARDS, state.decks[dealer, : options.deck_size])
+    state.first_seat = below(state.streams, LOTS, options.players)
 
 
-def _mark_stakes(tables: Array, setups: Array, seat: int, observation: Array, best: Array) -> None:
+def _mark_stakes(states: Array, setups: Array, seat: int, observation: Array, best: Array) -> None:
     options = setups[0].options
-    for index in range(len(tables)):
-        rules.observe(tables[index], options, seat, observation)
+    for index in range(len(states)):
+        rules.observe(states[index], options, seat, observation)
         best[index, options.max_stake - 1 if is_behind(options, observation) else 0] = True
 
 
@@ -53,7 +62,7 @@ _stakes_kernel = cached_kernel(_mark_stakes)
 
 
 def best_actions(
-    tables: Array, options: LotteryOptions, setup: Array, seat: int, legal: Array, best: Array
+    states: Array, options: LotteryOptions, setup: Array, seat: int, legal: Array, best: Array
 ) -> None:
     """The expert's stake."""
-    _stakes_kernel(tables, setup, seat, np.zeros(MAX_TOKENS, TOKEN), best)
+    _stakes_kernel(states, setup, seat, np.zeros(MAX_TOKENS, TOKEN), best)

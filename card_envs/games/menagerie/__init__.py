@@ -1,6 +1,6 @@
 """Menagerie: when two top cards match, their owners race to say each other's animal."""
 
-from card_envs.engine.game import Game
+from card_envs.authoring import Game, Handicap
 from card_envs.games.menagerie.options import MenagerieOptions
 
 GAME = Game(
@@ -22,4 +22,5 @@ GAME = Game(
     },
     metric_weights={"call_ms": "calls", "call_accuracy": "calls"},
     timed=True,
+    handicap=Handicap("latency_ms", "latency", "every answer late by `latency_ms`"),
 )

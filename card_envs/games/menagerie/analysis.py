@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from card_envs.engine.logs import Chart, Columns, Curve, Log, Mean
-from card_envs.engine.records import Array
+from card_envs.authoring import Array, Chart, Columns, Curve, Log, Mean
 from card_envs.games.menagerie.options import MenagerieOptions
 from card_envs.games.menagerie.piles import NO_CARD
 
@@ -14,15 +13,15 @@ class GameLog(Log):
     """A step on which the learner stops watching runs on until its window is settled."""
 
     def before(self) -> None:
-        tables, players = self.batch.tables, self.batch.variant.options.players
-        self._counts = {name: tables[name][:, 0].copy() for name in _COUNTERS}
-        self._flips, self._flipper = tables["flips"].copy(), tables["flipper"].copy()
-        self._top, self._pile = tables["top"][:, :players].copy(), tables["pile"][:, 0].copy()
+        states, players = self.batch.states, self.batch.variant.options.players
+        self._counts = {name: states[name][:, 0].copy() for name in _COUNTERS}
+        self._flips, self._flipper = states["flips"].copy(), states["flipper"].copy()
+        self._top, self._pile = states["top"][:, :players].copy(), states["pile"][:, 0].copy()
 
     def after(self, actions: Array, best: Array | None) -> tuple[Array | bool, Columns]:
         options, top, flipper = self.batch.variant.options, self._top, self._flipper
         assert isinstance(options, MenagerieOptions)
-        added = {name: self.batch.tables[name][:, 0] - before for name, before in self._counts.items()}
+        added = {name: self.batch.states[name][:, 0] - before for name, before in self._counts.items()}
         matches = (top[:, 1:] == top[:, :1]) & (top[:, :1] != NO_CARD)
         at_rest = (flipper[:, np.newaxis] != 0) & (flipper[:, np.newaxis] != np.arange(1, options.players))
         called, in_time = added["calls_made"] > 0, added["deciding_ms"] < options.window_ms

@@ -2,6 +2,21 @@
 
 from dataclasses import replace
 
+from card_envs.authoring import View
+from card_envs.authoring.drawing import (
+    CLOTH,
+    CORAL,
+    GOLD,
+    MINT,
+    MIST,
+    PAPER,
+    Canvas,
+    Point,
+    Scene,
+    Shot,
+    ring,
+    stand_in,
+)
 from card_envs.games.menagerie.options import (
     INTRODUCTION,
     NAMES,
@@ -11,9 +26,6 @@ from card_envs.games.menagerie.options import (
     REFLEX_CALL,
     REFLEX_PASS,
 )
-from card_envs.rendering.canvas import CLOTH, Canvas, ring, stand_in
-from card_envs.rendering.paint import CORAL, GOLD, MINT, MIST, PAPER, Point
-from card_envs.rendering.scene import Scene, Shot, View
 
 _KEYS = "clbtmgedrzph"  # One letter of each name: its first, where no shorter name has taken that.
 _BUTTONS = [*((name, action, _KEYS[action]) for action, name in enumerate(NAMES)), ("pass", PASS, "space")]

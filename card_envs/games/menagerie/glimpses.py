@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Array, Record, record
-from card_envs.engine.streams import keyed, word_below
+from card_envs.authoring import DECK_SIZE, RANKS, Array, Record, compiled, inlined, keyed, record, word_below
 from card_envs.games.menagerie.options import MAX_PLAYERS
 from card_envs.games.menagerie.piles import NO_CARD
 
@@ -42,13 +39,13 @@ def clarity(options: Any, tick: int) -> float:
 
 
 @inlined
-def glimpse(table: Record, options: Record, seat: int, tick: int) -> int:
+def glimpse(state: Record, options: Record, seat: int, tick: int) -> int:
     """The turning card as a seat sees it on a tick. A look-up, so that observing changes nothing."""
-    if seat == LEARNER and table.saved_tick == 1 + tick:
-        return table.saved_glimpse
-    word = keyed(table.glimpse_key, int(tick) * MAX_PLAYERS + seat)
+    if seat == LEARNER and state.saved_tick == 1 + tick:
+        return state.saved_glimpse
+    word = keyed(state.glimpse_key, int(tick) * MAX_PLAYERS + seat)
     true = word_below(word, options.turning_ms + options.tick_ms) < (tick + 1) * options.tick_ms
-    return table.top[table.flipper] if true else 1 + word_below(word << np.uint64(32), RANKS)
+    return state.top[state.flipper] if true else 1 + word_below(word << np.uint64(32), RANKS)
 
 
 @compiled
@@ -68,18 +65,18 @@ def weigh_glimpse(belief: Array, options: Record, tick: int, glimpsed: int) -> N
 
 
 @compiled
-def weigh_window(table: Record, options: Record, until: int, belief: Array) -> None:
+def weigh_window(state: Record, options: Record, until: int, belief: Array) -> None:
     """Write what the learner's glimpses of the turning card before tick `until` come to."""
     for rank in range(RANKS):
-        belief[rank] = table.evidence.belief[rank] if table.saved_tick > 1 else 1 / RANKS
+        belief[rank] = state.evidence.belief[rank] if state.saved_tick > 1 else 1 / RANKS
     for tick in range(0, until, 1 + options.latency_ms // options.tick_ms):
-        if tick + 1 >= table.saved_tick:
-            weigh_glimpse(belief, options, tick, glimpse(table, options, LEARNER, tick))
+        if tick + 1 >= state.saved_tick:
+            weigh_glimpse(belief, options, tick, glimpse(state, options, LEARNER, tick))
 
 
 @inlined
-def top_card(table: Record, seat: int) -> int:
-    return table.cards[seat, table.pile[seat] - 1]
+def top_card(state: Record, seat: int) -> int:
+    return state.cards[seat, state.pile[seat] - 1]
 
 
 @inlined
@@ -112,29 +109,29 @@ def _keep_as_hints(belief: Array, hints: Array) -> None:
 
 
 @compiled
-def note_called_card(table: Record, options: Record) -> None:
+def note_called_card(state: Record, options: Record) -> None:
     """Calls are about to be settled, which may take the turning card away before the learner sees it plain.
 
     How they are settled tells whether it had a match.
     """
-    evidence, card, last_look = table.evidence, top_card(table, table.flipper), table.answered_at[LEARNER]
+    evidence, card, last_look = state.evidence, top_card(state, state.flipper), state.answered_at[LEARNER]
     is_known, ruled_out = evidence.marks[card] == KNOWN or is_plain(options, last_look), 0
     for seat in range(options.players):
-        if seat != table.flipper and table.top[seat] != NO_CARD:
-            is_known |= table.top[seat] == table.top[table.flipper]
-            ruled_out |= 1 << int(table.top[seat] - 1)
+        if seat != state.flipper and state.top[seat] != NO_CARD:
+            is_known |= state.top[seat] == state.top[state.flipper]
+            ruled_out |= 1 << int(state.top[seat] - 1)
     if is_known:
         evidence.marks[card] = KNOWN
         return
     evidence.marks[card] |= GLIMPSED | ruled_out
-    weigh_window(table, options, last_look + 1, evidence.belief)
+    weigh_window(state, options, last_look + 1, evidence.belief)
     for rank in range(RANKS):
         evidence.belief[rank] *= likelihood(evidence, card, rank)
     _keep_as_hints(evidence.belief, evidence.hints[card])
 
 
 @compiled
-def note_cards_at_rest(table: Record, options: Record) -> None:
+def note_cards_at_rest(state: Record, options: Record) -> None:
     for seat in range(options.players):
-        if table.pile[seat] > 0 and (table.over or seat != table.flipper):
-            table.evidence.marks[top_card(table, seat)] = KNOWN
+        if state.pile[seat] > 0 and (state.over or seat != state.flipper):
+            state.evidence.marks[top_card(state, seat)] = KNOWN

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from card_envs.engine.records import Array
-from card_envs.engine.words import RANK_WORDS, a_card, by_seat, company, listed, sentence, who
+from card_envs.authoring import RANK_WORDS, Array, a_card, by_seat, company, listed, sentence, who
 from card_envs.games.menagerie.options import INTRODUCTION, NAMES, NAMING, PLAY, MenagerieOptions
 
 View = Mapping[str, Array]

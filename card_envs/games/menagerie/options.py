@@ -3,9 +3,20 @@
 from dataclasses import dataclass
 from typing import Any
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.fields import Field, category, quantity
-from card_envs.engine.options import FLAG, PLAYERS, Options, number, one_of, option, whole
+from card_envs.authoring import (
+    DECK_SIZE,
+    FLAG,
+    PLAYERS,
+    RANKS,
+    Field,
+    Options,
+    category,
+    integer,
+    number,
+    one_of,
+    option,
+    quantity,
+)
 
 MAX_PLAYERS = 12
 NAMES = (
@@ -32,14 +43,14 @@ NAMING, INTRODUCTION, PLAY = range(3)
 
 @dataclass(frozen=True)
 class MenagerieOptions(Options):
-    players: int = option(4, whole(3, MAX_PLAYERS), "Players at the table.")
+    players: int = option(4, integer(3, MAX_PLAYERS), "Players at the table.")
     opponents: Any = option("adult", PLAYERS, "Who plays the other seats.")
-    window_ms: int = option(1000, whole(1, 10_000), "How long a turned card can be called on.")
-    tick_ms: int = option(50, whole(1, 10_000), "The length of one step of a window.")
-    turning_ms: int = option(300, whole(0, 10_000), "How long a card takes to come over.")
-    reaction_ms: int = option(250, whole(0, 10_000), "The time from deciding on a call to starting it.")
-    max_flips: int = option(500, whole(1, 30_000), "Cards turned, by all players, that end the game.")
-    latency_ms: int = option(0, whole(0, 60_000), "Simulated time that seat 0 takes over each answer.")
+    window_ms: int = option(1000, integer(1, 10_000), "How long a turned card can be called on.")
+    tick_ms: int = option(50, integer(1, 10_000), "The length of one step of a window.")
+    turning_ms: int = option(300, integer(0, 10_000), "How long a card takes to come over.")
+    reaction_ms: int = option(250, integer(0, 10_000), "The time from deciding on a call to starting it.")
+    max_flips: int = option(500, integer(1, 30_000), "Cards turned, by all players, that end the game.")
+    latency_ms: int = option(0, integer(0, 60_000), "Simulated time that seat 0 takes over each answer.")
     time_scale: float = option(
         1, number(0.001, 100_000), "On the wall clock only: real seconds to one second of the game."
     )

@@ -4,52 +4,50 @@ A seat's cards lie in one row: the pile from bottom to top, then the stack from 
 or turning the pile over, only moves the boundary between the two.
 """
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Array, Record
+from card_envs.authoring import DECK_SIZE, RANKS, Array, Record, compiled, inlined
 
 NO_CARD = 0
 
 
 @inlined
-def uncover(table: Record, seat: int) -> None:
-    pile = table.pile[seat]
-    table.top[seat] = 1 + table.cards[seat, pile - 1] % RANKS if pile > 0 else NO_CARD
+def uncover(state: Record, seat: int) -> None:
+    pile = state.pile[seat]
+    state.top[seat] = 1 + state.cards[seat, pile - 1] % RANKS if pile > 0 else NO_CARD
 
 
 @inlined
-def turn_card(table: Record, seat: int) -> None:
-    if table.pile[seat] == table.held[seat]:
-        table.pile[seat] = 0
-    table.pile[seat] += 1
-    uncover(table, seat)
+def turn_card(state: Record, seat: int) -> None:
+    if state.pile[seat] == state.held[seat]:
+        state.pile[seat] = 0
+    state.pile[seat] += 1
+    uncover(state, seat)
 
 
 @compiled
-def hand_over(table: Record, giver: int, receiver: int, count: int, rewards: Array) -> None:
+def hand_over(state: Record, giver: int, receiver: int, count: int, rewards: Array) -> None:
     """Put the top `count` cards of the giver's pile under the receiver's stack, the lowest first."""
-    start, held = table.pile[giver] - count, table.held[giver]
-    given, received = table.cards[giver, start:held], table.cards[receiver, table.held[receiver] :]
+    start, held = state.pile[giver] - count, state.held[giver]
+    given, received = state.cards[giver, start:held], state.cards[receiver, state.held[receiver] :]
     for place in range(count):
         received[place] = given[place]
     for place in range(count, len(given)):
         given[place - count] = given[place]
-    table.pile[giver] -= count
-    table.held[giver] -= count
-    table.held[receiver] += count
-    uncover(table, giver)
+    state.pile[giver] -= count
+    state.held[giver] -= count
+    state.held[receiver] += count
+    uncover(state, giver)
     rewards[giver] -= count / DECK_SIZE
     rewards[receiver] += count / DECK_SIZE
 
 
 @compiled
-def rank_is_shared(table: Record, players: int) -> bool:
+def rank_is_shared(state: Record, players: int) -> bool:
     """Whether two players hold a common rank, without which no race can ever come."""
     earlier = 0
     for seat in range(players):
         ranks = 0
-        for place in range(table.held[seat]):
-            ranks |= 1 << (int(table.cards[seat, place]) % RANKS)
+        for place in range(state.held[seat]):
+            ranks |= 1 << (int(state.cards[seat, place]) % RANKS)
             if ranks & earlier:
                 return True
         earlier |= ranks

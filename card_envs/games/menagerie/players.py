@@ -4,11 +4,19 @@ import math
 
 import numpy as np
 
-from card_envs.engine.cards import RANKS
-from card_envs.engine.game import Script
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Array, Record, mind_record
-from card_envs.engine.streams import OWN, below, random_legal, uniform
+from card_envs.authoring import (
+    OWN,
+    RANKS,
+    Array,
+    Record,
+    ScriptedPlayer,
+    below,
+    compiled,
+    inlined,
+    memory_record,
+    random_legal,
+    uniform,
+)
 from card_envs.games.menagerie import stopping
 from card_envs.games.menagerie.calls import NOBODY
 from card_envs.games.menagerie.glimpses import is_plain, weigh_glimpse
@@ -35,25 +43,25 @@ EXPERT_PERCENT = 90
 PLANNER_LEAST_CHANCE = 0.6
 
 
-MIND = mind_record(
+MEMORY = memory_record(
     ("belief", np.float32, (RANKS,)),  # The chance of each rank for the turning card.
     ("acts_at", np.int32),
     ("names", np.int8, (MAX_PLAYERS,)),  # As actions, from the introduction.
 )
 
 
-def roster(options: MenagerieOptions, seat: int) -> dict[str, Script]:
+def roster(options: MenagerieOptions, seat: int) -> dict[str, ScriptedPlayer]:
     expert = f"Takes the longest free name. Calls once the glimpses make a match {EXPERT_PERCENT}% likely."
     family = "Plays like `expert`, but calls at K% (1..100). `expert-100` waits until the card is plain."
     planner = (
         "Plays like `expert`, but calls when that beats waiting against `adult`, given the names and piles."
     )
     return {
-        "adult": Script(ADULT, f"Takes the longest free name. {ADULT_HABITS}"),
-        "child": Script(CHILD, f"Takes any name. {CHILD_HABITS}"),
-        "expert": Script(EXPERT, expert, EXPERT_PERCENT),
-        **{f"expert-{k}": Script(EXPERT, family, k, listed_as="expert-K") for k in range(1, 101)},
-        "planner": Script(PLANNER, planner, informed=True),
+        "adult": ScriptedPlayer(ADULT, f"Takes the longest free name. {ADULT_HABITS}"),
+        "child": ScriptedPlayer(CHILD, f"Takes any name. {CHILD_HABITS}"),
+        "expert": ScriptedPlayer(EXPERT, expert, EXPERT_PERCENT),
+        **{f"expert-{k}": ScriptedPlayer(EXPERT, family, k, listed_as="expert-K") for k in range(1, 101)},
+        "planner": ScriptedPlayer(PLANNER, planner, informed=True),
     }
 
 
@@ -63,92 +71,98 @@ def knowledge(options: MenagerieOptions) -> Array:
 
 
 @compiled
-def longest_free_name(mind: Record, mask: Array) -> int:
+def longest_free_name(memory: Record, mask: Array) -> int:
     longest, tied = 0, 0
     for name in range(NAME_COUNT - 1, -1, -1):
         if mask[name] and (tied == 0 or SAYING_MS[name] == SAYING_MS[longest]):
             tied += 1
-            if below(mind.stream, OWN, tied) == 0:
+            if below(memory.stream, OWN, tied) == 0:
                 longest = name
     return longest
 
 
 @compiled
-def meet(mind: Record, kind: int, options: Record, seen: Array, mask: Array) -> int:
-    if seen[options.at.phase] == INTRODUCTION:
+def meet(memory: Record, kind: int, options: Record, observation: Array, mask: Array) -> int:
+    if observation[options.at.phase] == INTRODUCTION:
         for seat in range(options.players):
-            mind.names[seat] = max(seen[options.at.name + seat] - 1, 0)
+            memory.names[seat] = max(observation[options.at.name + seat] - 1, 0)
     if mask[WAIT]:
         return WAIT
-    return random_legal(mind.stream, OWN, mask) if kind == CHILD else longest_free_name(mind, mask)
+    return random_legal(memory.stream, OWN, mask) if kind == CHILD else longest_free_name(memory, mask)
 
 
 @inlined
-def quicker_to_call(mind: Record, seat: int, other: int) -> bool:
-    return other == NOBODY or SAYING_MS[mind.names[seat]] < SAYING_MS[mind.names[other]]
+def quicker_to_call(memory: Record, seat: int, other: int) -> bool:
+    return other == NOBODY or SAYING_MS[memory.names[seat]] < SAYING_MS[memory.names[other]]
 
 
 @compiled
-def wrong_name(mind: Record, top: Array, mask: Array) -> int:
+def wrong_name(memory: Record, top: Array, mask: Array) -> int:
     """A random name that belongs to no matching opponent."""
     right = 0
     for seat in range(1, len(top)):
         if top[seat] == top[0]:
-            right |= 1 << int(mind.names[seat])
+            right |= 1 << int(memory.names[seat])
     name, count = PASS, 0
     for each in range(NAME_COUNT):
         if mask[each] and not right >> each & 1:
             count += 1
-            if below(mind.stream, OWN, count) == 0:
+            if below(memory.stream, OWN, count) == 0:
                 name = each
     return name
 
 
 @compiled
-def react(mind: Record, habits: Habits, options: Record, top: Array, mask: Array) -> int:
+def react(memory: Record, habits: Habits, options: Record, top: Array, mask: Array) -> int:
     if top[0] == NO_CARD:
         return PASS
     rival = NOBODY
     for seat in range(1, len(top)):
-        if top[seat] == top[0] and quicker_to_call(mind, seat, rival):
+        if top[seat] == top[0] and quicker_to_call(memory, seat, rival):
             rival = seat
     if rival == NOBODY:
-        if uniform(mind.stream, OWN) < habits.calls_falsely:
-            return mind.names[1 + below(mind.stream, OWN, len(top) - 1)]
+        if uniform(memory.stream, OWN) < habits.calls_falsely:
+            return memory.names[1 + below(memory.stream, OWN, len(top) - 1)]
         return PASS
-    if uniform(mind.stream, OWN) < habits.misses:
+    if uniform(memory.stream, OWN) < habits.misses:
         return PASS
-    if not options.reflex and uniform(mind.stream, OWN) < habits.misnames:
-        return wrong_name(mind, top, mask)
-    return mind.names[rival]
+    if not options.reflex and uniform(memory.stream, OWN) < habits.misnames:
+        return wrong_name(memory, top, mask)
+    return memory.names[rival]
 
 
 @inlined
-def play_by_habit(mind: Record, habits: Habits, options: Record, seen: Array, mask: Array) -> int:
-    tick = seen[options.at.tick]
+def play_by_habit(memory: Record, habits: Habits, options: Record, observation: Array, mask: Array) -> int:
+    tick = observation[options.at.tick]
     if tick == 0:
-        delay_ms = -habits.delay_ms * math.log(1 - uniform(mind.stream, OWN))
-        mind.acts_at = math.ceil((options.turning_ms + delay_ms) / options.tick_ms)
-    if tick < mind.acts_at:
-        mind.idle = min(mind.acts_at, options.ticks) - tick - 1
+        delay_ms = -habits.delay_ms * math.log(1 - uniform(memory.stream, OWN))
+        memory.acts_at = math.ceil((options.turning_ms + delay_ms) / options.tick_ms)
+    if tick < memory.acts_at:
+        memory.idle = min(memory.acts_at, options.ticks) - tick - 1
         return WAIT
-    return react(mind, habits, options, seen[options.at.top : options.at.top + options.players], mask)
+    return react(
+        memory, habits, options, observation[options.at.top : options.at.top + options.players], mask
+    )
 
 
 @inlined
-def chance_of_match(mind: Record, top: Array, flipper: int, seat: int) -> float:
+def chance_of_match(memory: Record, top: Array, flipper: int, seat: int) -> float:
     if flipper == 0 or flipper == seat:
-        return float(mind.belief[top[seat if flipper == 0 else 0] - 1])
+        return float(memory.belief[top[seat if flipper == 0 else 0] - 1])
     return 1.0 if top[seat] == top[0] else 0.0
 
 
 @compiled
-def play_on_evidence(mind: Record, percent: int, options: Record, seen: Array) -> int:
+def play_on_evidence(memory: Record, percent: int, options: Record, observation: Array) -> int:
     at = options.at
-    top, flipper, tick = seen[at.top : at.top + options.players], seen[at.flipper], int(seen[at.tick])
+    top, flipper, tick = (
+        observation[at.top : at.top + options.players],
+        observation[at.flipper],
+        int(observation[at.tick]),
+    )
     if top[0] == NO_CARD or top[flipper] == NO_CARD:
         return PASS
-    weigh_glimpse(mind.belief, options, tick, top[flipper])
+    weigh_glimpse(memory.belief, options, tick, top[flipper])
     plain = is_plain(options, tick)
     if percent == 100 and not plain:
         return WAIT
@@ -156,54 +170,70 @@ def play_on_evidence(mind: Record, percent: int, options: Record, seen: Array) -
     for seat in range(1, options.players):
         if top[seat] == NO_CARD:
             continue
-        chance = chance_of_match(mind, top, flipper, seat)
-        if chance > best or (chance == best and quicker_to_call(mind, seat, rival)):
+        chance = chance_of_match(memory, top, flipper, seat)
+        if chance > best or (chance == best and quicker_to_call(memory, seat, rival)):
             rival, best = seat, chance
     if 100 * best >= percent:
-        return mind.names[rival]
+        return memory.names[rival]
     return PASS if plain else WAIT
 
 
 @compiled
-def play_by_plan(mind: Record, thresholds: Array, options: Record, seen: Array) -> int:
+def play_by_plan(memory: Record, thresholds: Array, options: Record, observation: Array) -> int:
     """Of the rivals whose chance of a match has reached its threshold, call the one with the most to win."""
     at = options.at
-    top, flipper, tick = seen[at.top : at.top + options.players], seen[at.flipper], int(seen[at.tick])
+    top, flipper, tick = (
+        observation[at.top : at.top + options.players],
+        observation[at.flipper],
+        int(observation[at.tick]),
+    )
     if top[0] == NO_CARD or top[flipper] == NO_CARD:
         return PASS
-    weigh_glimpse(mind.belief, options, tick, top[flipper])
+    weigh_glimpse(memory.belief, options, tick, top[flipper])
     plain, rival, best = is_plain(options, tick), NOBODY, 0.0
     for seat in range(1, options.players):
         if top[seat] == NO_CARD:
             continue
-        chance, own, theirs = chance_of_match(mind, top, flipper, seat), seen[at.pile], seen[at.pile + seat]
-        lead = (SAYING_MS[mind.names[0]] - SAYING_MS[mind.names[seat]]) // LETTER_MS
+        chance, own, theirs = (
+            chance_of_match(memory, top, flipper, seat),
+            observation[at.pile],
+            observation[at.pile + seat],
+        )
+        lead = (SAYING_MS[memory.names[0]] - SAYING_MS[memory.names[seat]]) // LETTER_MS
         risk = round(RISK_STEPS * own / max(own + theirs, 1))
         place = (tick * (2 * MOST_LETTERS + 1) + MOST_LETTERS + lead) * (RISK_STEPS + 1) + risk
         if chance >= (1.0 if plain else thresholds[place]) and chance * theirs > best:
             rival, best = seat, chance * theirs
     if rival != NOBODY:
-        return mind.names[rival]
+        return memory.names[rival]
     return PASS if plain else WAIT
 
 
 @inlined
 def act(
-    mind: Record, kind: int, percent: int, options: Record, thresholds: Array, seen: Array, mask: Array
+    memory: Record,
+    kind: int,
+    percent: int,
+    options: Record,
+    thresholds: Array,
+    observation: Array,
+    mask: Array,
 ) -> int:
     if options.reflex:
         if not mask[REFLEX_PASS]:
             return REFLEX_WAIT
-    elif seen[options.at.phase] != PLAY:
-        return meet(mind, kind, options, seen, mask)
+    elif observation[options.at.phase] != PLAY:
+        return meet(memory, kind, options, observation, mask)
     elif not mask[PASS]:
         return WAIT
     if kind == EXPERT:
-        action = play_on_evidence(mind, percent, options, seen)
+        action = play_on_evidence(memory, percent, options, observation)
     elif kind == PLANNER:
-        action = play_by_plan(mind, thresholds, options, seen)
+        action = play_by_plan(memory, thresholds, options, observation)
     else:
-        action = play_by_habit(mind, ADULT_HABITS if kind == ADULT else CHILD_HABITS, options, seen, mask)
+        action = play_by_habit(
+            memory, ADULT_HABITS if kind == ADULT else CHILD_HABITS, options, observation, mask
+        )
     if options.reflex:
         return REFLEX_WAIT if action == WAIT else REFLEX_PASS if action == PASS else REFLEX_CALL
     # Only a player that missed the introduction can think of its own name.

@@ -8,10 +8,7 @@ from typing import Any, SupportsFloat, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-from card_envs.adapters.single import CardEnv
-from card_envs.engine.batch import Snapshot
-from card_envs.engine.records import Array
-from card_envs.errors import InputError
+from card_envs.authoring import Array, CardEnv, InputError, Snapshot
 from card_envs.games.menagerie.options import PLAY, MenagerieOptions
 
 Clock: TypeAlias = Callable[[], float]
@@ -39,18 +36,18 @@ class _Stopwatch:
     def step(self, play: Callable[[Any], Step], action: Any) -> Step:
         # Whole microseconds, or 0.15 - 0.1 seconds would fall short of a 50 ms tick.
         latency_ms = max(round(1000 * (self._clock() - self._shown_at), 3), 0.0)
-        table = self._batch.tables[0]
-        timed, dropped = table.phase == PLAY, int(table.dropped)
+        state = self._batch.states[0]
+        timed, dropped = state.phase == PLAY, int(state.dropped)
         if timed:
             game_ms = round(latency_ms / self._options.time_scale, 6)
-            table.thinking_ms = int(min(game_ms, self._options.ticks * self._options.tick_ms))
+            state.thinking_ms = int(min(game_ms, self._options.ticks * self._options.tick_ms))
         try:
             observation, reward, terminated, truncated, info = play(action)
         finally:
-            table.thinking_ms = 0
+            state.thinking_ms = 0
         if timed:
             self._latencies_ms.append(latency_ms)
-        info = {**info, "dropped_action": int(table.dropped) > dropped}
+        info = {**info, "dropped_action": int(state.dropped) > dropped}
         if terminated or truncated:
             info.update(self.report())
         self._shown_at = self._clock()
@@ -58,7 +55,7 @@ class _Stopwatch:
 
     def report(self) -> dict[str, float]:
         median, slowest = np.percentile(self._latencies_ms or [0.0], [50, 99]).tolist()
-        dropped = float(self._batch.tables[0].dropped)
+        dropped = float(self._batch.states[0].dropped)
         return {"latency_median_ms": median, "latency_p99_ms": slowest, "dropped_actions": dropped}
 
 
@@ -120,3 +117,5 @@ class RealTimeEnv(CardEnv):
     def latency_report(self) -> dict[str, float]:
         """As `RealTime.latency_report`."""
         return self._stopwatch.report()
+
+    extra_metrics = latency_report

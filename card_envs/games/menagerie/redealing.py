@@ -2,18 +2,24 @@
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS, SUITS
-from card_envs.engine.fields import TOKEN
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.loading import cached_kernel
-from card_envs.engine.records import OUTSIDE, RANDOM, Array, Record
-from card_envs.engine.rulebook import clear
-from card_envs.engine.streams import (
+from card_envs.authoring import (
+    AGENT,
     CARDS,
+    DECK_SIZE,
     LOTS,
     OWN,
     PERCEPTION,
+    RANDOM,
+    RANKS,
+    SUITS,
+    TOKEN,
+    Array,
+    Record,
     below,
+    cached_kernel,
+    clear,
+    compiled,
+    inlined,
     next_word,
     random_legal,
     shuffle,
@@ -43,83 +49,83 @@ NO_TURNING_CARD = -1
 
 
 @compiled
-def _save_glimpses(table: Record, options: Record) -> None:
+def _save_glimpses(state: Record, options: Record) -> None:
     """Keep what the learner has glimpsed in this window."""
-    now = int(table.tick)
-    last_look = table.answered_at[LEARNER] if table.looks_at[LEARNER] == rules.NEVER else now
-    weigh_window(table, options, min(last_look + 1, now), table.evidence.belief)
-    table.saved_glimpse, table.saved_tick = glimpse(table, options, LEARNER, now), 1 + now
+    now = int(state.tick)
+    last_look = state.answered_at[LEARNER] if state.looks_at[LEARNER] == rules.NEVER else now
+    weigh_window(state, options, min(last_look + 1, now), state.evidence.belief)
+    state.saved_glimpse, state.saved_tick = glimpse(state, options, LEARNER, now), 1 + now
     if is_plain(options, now):
-        table.evidence.marks[top_card(table, table.flipper)] = KNOWN
+        state.evidence.marks[top_card(state, state.flipper)] = KNOWN
 
 
 @inlined
-def _weight(table: Record, options: Record, turning: int, card: int, replacement: int) -> float:
+def _weight(state: Record, options: Record, turning: int, card: int, replacement: int) -> float:
     """The likelihood of all that was seen of `card`, had it been `replacement`."""
     rank = replacement % RANKS
-    earlier = likelihood(table.evidence, card, rank)
+    earlier = likelihood(state.evidence, card, rank)
     if card != turning:
         return earlier
-    clear = clarity(options, table.tick)
-    now = (1 - clear) / RANKS + (clear if table.saved_glimpse == 1 + rank else 0.0)
-    return earlier * table.evidence.belief[rank] * now
+    clear = clarity(options, state.tick)
+    now = (1 - clear) / RANKS + (clear if state.saved_glimpse == 1 + rank else 0.0)
+    return earlier * state.evidence.belief[rank] * now
 
 
 @inlined
-def _offer_swap(table: Record, options: Record, turning: int, card: int) -> None:
-    evidence, becomes = table.evidence, table.evidence.becomes
-    other = below(table.streams, CARDS, DECK_SIZE)
+def _offer_swap(state: Record, options: Record, turning: int, card: int) -> None:
+    evidence, becomes = state.evidence, state.evidence.becomes
+    other = below(state.streams, CARDS, DECK_SIZE)
     if evidence.marks[other] != KNOWN:
         own, theirs = becomes[card], becomes[other]
-        kept = _weight(table, options, turning, card, own) * _weight(table, options, turning, other, theirs)
-        swapped = _weight(table, options, turning, card, theirs) * _weight(
-            table, options, turning, other, own
+        kept = _weight(state, options, turning, card, own) * _weight(state, options, turning, other, theirs)
+        swapped = _weight(state, options, turning, card, theirs) * _weight(
+            state, options, turning, other, own
         )
-        if uniform(table.streams, CARDS) * kept < swapped:
+        if uniform(state.streams, CARDS) * kept < swapped:
             becomes[card], becomes[other] = theirs, own
 
 
 @compiled
-def _redraw_glimpsed_cards(table: Record, options: Record, turning: int) -> None:
+def _redraw_glimpsed_cards(state: Record, options: Record, turning: int) -> None:
     """By Metropolis's rule, since they compete for the same few ranks and cannot be drawn one by one."""
-    marks = table.evidence.marks
+    marks = state.evidence.marks
     for _ in range(SWEEPS):
         for card in range(DECK_SIZE):
             if marks[card] & GLIMPSED or (card == turning and marks[card] != KNOWN):
                 for _ in range(SWAPS_A_SWEEP):
-                    _offer_swap(table, options, turning, card)
+                    _offer_swap(state, options, turning, card)
 
 
 @compiled
-def _shuffle_unturned_cards(table: Record, turning: int) -> None:
-    marks, becomes = table.evidence.marks, table.evidence.becomes
+def _shuffle_unturned_cards(state: Record, turning: int) -> None:
+    marks, becomes = state.evidence.marks, state.evidence.becomes
     for card in range(DECK_SIZE):
         if marks[card] == UNTURNED and card != turning:
             # Fisher and Yates's shuffle, from the front: swap with a random unturned card up to this one.
-            other = below(table.streams, CARDS, card + 1)
+            other = below(state.streams, CARDS, card + 1)
             while marks[other] != UNTURNED or other == turning:
-                other = below(table.streams, CARDS, card + 1)
+                other = below(state.streams, CARDS, card + 1)
             becomes[card], becomes[other] = becomes[other], becomes[card]
 
 
 @compiled
-def _shuffle_suits(table: Record) -> None:
+def _shuffle_suits(state: Record) -> None:
     """No seat ever sees a suit."""
-    becomes = table.evidence.becomes
+    becomes = state.evidence.becomes
     for rank in range(RANKS):
         for suit in range(1, SUITS):
-            card, other = suit * RANKS + rank, below(table.streams, CARDS, suit + 1) * RANKS + rank
+            card, other = suit * RANKS + rank, below(state.streams, CARDS, suit + 1) * RANKS + rank
             becomes[card], becomes[other] = becomes[other], becomes[card]
 
 
 @compiled
-def _replace_cards(table: Record, options: Record) -> None:
+def _replace_cards(state: Record, options: Record) -> None:
     """Lay the new cards on the table. What was seen of a card belongs to its place, and stays there."""
-    evidence, becomes = table.evidence, table.evidence.becomes
+    evidence, becomes = state.evidence, state.evidence.becomes
     for seat in range(options.players):
-        for place in range(table.held[seat]):
-            table.cards[seat, place] = becomes[table.cards[seat, place]]
-        uncover(table, seat)
+        for place in range(state.held[seat]):
+            state.cards[seat, place] = becomes[state.cards[seat, place]]
+        uncover(state, seat)
     marks, hints = evidence.marks, evidence.hints
     for card in range(DECK_SIZE):
         while becomes[card] != card:
@@ -131,82 +137,82 @@ def _replace_cards(table: Record, options: Record) -> None:
 
 
 @compiled
-def _redraw_cards(table: Record, options: Record, in_window: bool) -> None:
-    turning = top_card(table, table.flipper) if in_window else NO_TURNING_CARD
+def _redraw_cards(state: Record, options: Record, in_window: bool) -> None:
+    turning = top_card(state, state.flipper) if in_window else NO_TURNING_CARD
     for card in range(DECK_SIZE):
-        table.evidence.becomes[card] = card
-    _redraw_glimpsed_cards(table, options, turning)
-    _shuffle_unturned_cards(table, turning)
-    _replace_cards(table, options)
-    _shuffle_suits(table)
-    _replace_cards(table, options)
+        state.evidence.becomes[card] = card
+    _redraw_glimpsed_cards(state, options, turning)
+    _shuffle_unturned_cards(state, turning)
+    _replace_cards(state, options)
+    _shuffle_suits(state)
+    _replace_cards(state, options)
 
 
 @compiled
-def redeal(table: Record, options: Record) -> None:
+def redeal(state: Record, options: Record) -> None:
     """A glimpse is noisy evidence, so each deal is as likely as it makes the learner's glimpses."""
-    in_window, was_shared = table.phase == PLAY and not table.over, rank_is_shared(table, options.players)
+    in_window, was_shared = state.phase == PLAY and not state.over, rank_is_shared(state, options.players)
     if in_window:
-        _save_glimpses(table, options)
-        table.glimpse_key = next_word(table.streams, PERCEPTION)
-    if table.phase == NAMING:
-        shuffle(table.streams, LOTS, table.naming_order[table.named + 1 : options.players])
+        _save_glimpses(state, options)
+        state.glimpse_key = next_word(state.streams, PERCEPTION)
+    if state.phase == NAMING:
+        shuffle(state.streams, LOTS, state.naming_order[state.named + 1 : options.players])
         if DECK_SIZE % options.players == 0:  # Otherwise the sizes of the stacks show the first seat.
-            table.first_seat = below(table.streams, LOTS, options.players)
-    _redraw_cards(table, options, in_window)
+            state.first_seat = below(state.streams, LOTS, options.players)
+    _redraw_cards(state, options, in_window)
     while (
-        rank_is_shared(table, options.players) != was_shared
+        rank_is_shared(state, options.players) != was_shared
     ):  # The learner has seen whether the game ended.
-        _redraw_cards(table, options, in_window)
+        _redraw_cards(state, options, in_window)
 
 
 @compiled
-def _take_back_answer(table: Record, options: Record, seat: int) -> None:
-    if table.looks_at[seat] == rules.NEVER:
-        answered_ms = table.answered_at[seat] * options.tick_ms
-        table.undecided += 1
-        table.windows[seat] -= 1
-        table.deciding_ms[seat] -= answered_ms
-        if table.called[seat] != SILENT:
-            table.called[seat] = SILENT
-            table.calls -= 1
-            table.calls_made[seat] -= 1
-            table.calling_ms[seat] -= answered_ms
-    table.looks_at[seat] = 0
+def _take_back_answer(state: Record, options: Record, seat: int) -> None:
+    if state.looks_at[seat] == rules.NEVER:
+        answered_ms = state.answered_at[seat] * options.tick_ms
+        state.undecided += 1
+        state.windows[seat] -= 1
+        state.deciding_ms[seat] -= answered_ms
+        if state.called[seat] != SILENT:
+            state.called[seat] = SILENT
+            state.calls -= 1
+            state.calls_made[seat] -= 1
+            state.calling_ms[seat] -= answered_ms
+    state.looks_at[seat] = 0
 
 
 def _replay_windows(
-    tables: Array, minds: Array, setups: Array, knowledge: Array, observation: Array, mask: Array
+    states: Array, memories: Array, setups: Array, knowledge: Array, observation: Array, mask: Array
 ) -> None:
     setup, options = setups[0], setups[0].options
-    for index in range(len(tables)):
-        table, now = tables[index], tables[index].tick
+    for index in range(len(states)):
+        state, now = states[index], states[index].tick
         for seat in range(options.players):
-            mind, kind = minds[index, seat], setup.kind[seat]
-            if now == 0 or kind == OUTSIDE or table.out[seat]:
+            memory, kind = memories[index, seat], setup.kind[seat]
+            if now == 0 or kind == AGENT or state.out[seat]:
                 continue
-            _take_back_answer(table, options, seat)
-            table.tick = 0
-            while table.tick < now and rules.attends(table, options, seat):
+            _take_back_answer(state, options, seat)
+            state.tick = 0
+            while state.tick < now and rules.attends(state, options, seat):
                 clear(observation)
                 clear(mask)
-                rules.observe(table, options, seat, observation)
-                rules.legal(table, options, seat, mask)
+                rules.observe(state, options, seat, observation)
+                rules.legal(state, options, seat, mask)
                 if kind == RANDOM:
-                    action = random_legal(mind.stream, OWN, mask)
+                    action = random_legal(memory.stream, OWN, mask)
                 else:
                     action = players.act(
-                        mind, kind, setup.parameter[seat], options, knowledge, observation, mask
+                        memory, kind, setup.parameter[seat], options, knowledge, observation, mask
                     )
-                rules.answer(table, options, seat, action)
-                table.tick += 1
-            table.tick, mind.idle = now, 0
+                rules.answer(state, options, seat, action)
+                state.tick += 1
+            state.tick, memory.idle = now, 0
 
 
 _replay_kernel = cached_kernel(_replay_windows)
 
 
-def refit_players(tables: Array, minds: Array, setup: Array, knowledge: Array) -> None:
+def refit_players(states: Array, memories: Array, setup: Array, knowledge: Array) -> None:
     """Let each scripted player watch the open window again, and decide on the card that is now there."""
     observation, mask = np.zeros(setup["tokens"][0], TOKEN), np.zeros(setup["wait"][0, 0] + 1, np.int8)
-    _replay_kernel(tables, minds, setup, knowledge, observation, mask)
+    _replay_kernel(states, memories, setup, knowledge, observation, mask)

@@ -2,12 +2,23 @@
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE
-from card_envs.engine.dealing import draw_first_seat, shuffle_deck
-from card_envs.engine.jit import compiled, inlined
-from card_envs.engine.records import Array, Record, table_record
-from card_envs.engine.rulebook import left_of, seat_seen_from, share_of_win
-from card_envs.engine.streams import LOTS, PERCEPTION, next_word, shuffle
+from card_envs.authoring import (
+    DECK_SIZE,
+    LOTS,
+    PERCEPTION,
+    Array,
+    Record,
+    compiled,
+    draw_first_seat,
+    inlined,
+    left_of,
+    next_word,
+    seat_seen_from,
+    share_of_win,
+    shuffle,
+    shuffle_deck,
+    state_record,
+)
 from card_envs.games.menagerie.calls import NOBODY, SILENT, next_player_in, settle_calls
 from card_envs.games.menagerie.glimpses import (
     EVIDENCE,
@@ -38,7 +49,7 @@ from card_envs.games.menagerie.piles import NO_CARD, rank_is_shared, turn_card
 NEVER = np.iinfo(np.int16).max
 _SEATS = (MAX_PLAYERS,)
 
-TABLE = table_record(
+STATE = state_record(
     ("over", np.bool_),
     ("phase", np.int8),
     ("first_seat", np.int8),
@@ -85,194 +96,194 @@ TABLE = table_record(
 
 
 @compiled
-def deal(table: Record, options: Record, chosen: Record) -> None:
+def deal(state: Record, options: Record, chosen: Record) -> None:
     # The deck lies in the last row, whose own cards never overtake those still to be dealt.
-    deck = table.cards[MAX_PLAYERS - 1]
+    deck = state.cards[MAX_PLAYERS - 1]
     for card in range(DECK_SIZE):
         deck[card] = card
-    shuffle_deck(table.streams, deck, chosen, 0)
-    seat = table.first_seat = draw_first_seat(table.streams, options.players, chosen)
+    shuffle_deck(state.streams, deck, chosen, 0)
+    seat = state.first_seat = draw_first_seat(state.streams, options.players, chosen)
     for place in range(DECK_SIZE):
-        table.cards[seat, table.held[seat]] = deck[place]
-        table.held[seat] += 1
+        state.cards[seat, state.held[seat]] = deck[place]
+        state.held[seat] += 1
         seat = left_of(seat, 1, options.players)
     for seat in range(options.players):
-        table.naming_order[seat] = seat
-        table.looks_at[seat] = NEVER
+        state.naming_order[seat] = seat
+        state.looks_at[seat] = NEVER
     if options.reflex:
-        begin_play(table, options)
+        begin_play(state, options)
     else:
-        shuffle(table.streams, LOTS, table.naming_order[: options.players])
-        ask_for_name(table)
+        shuffle(state.streams, LOTS, state.naming_order[: options.players])
+        ask_for_name(state)
 
 
 @inlined
-def finished(table: Record, options: Record, seat: int) -> bool:
-    return table.over | (table.out[seat] != 0)
+def finished(state: Record, options: Record, seat: int) -> bool:
+    return state.over | (state.out[seat] != 0)
 
 
 @inlined
-def attends(table: Record, options: Record, seat: int) -> bool:
-    return table.looks_at[seat] <= table.tick
+def attends(state: Record, options: Record, seat: int) -> bool:
+    return state.looks_at[seat] <= state.tick
 
 
 @inlined
-def legal(table: Record, options: Record, seat: int, mask: Array) -> None:
+def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
     if options.reflex:
         mask[REFLEX_CALL] = mask[REFLEX_PASS] = mask[REFLEX_WAIT] = 1
-    elif table.phase == PLAY:
+    elif state.phase == PLAY:
         for action in range(WAIT + 1):
             mask[action] = 1
-        mask[table.name[seat] - 1] = 0
-    elif table.phase == NAMING and seat == table.flipper:
+        mask[state.name[seat] - 1] = 0
+    elif state.phase == NAMING and seat == state.flipper:
         mask[:NAME_COUNT] = 1
-        for earlier in range(table.named):
-            mask[table.name[table.naming_order[earlier]] - 1] = 0
+        for earlier in range(state.named):
+            mask[state.name[state.naming_order[earlier]] - 1] = 0
     else:
         mask[WAIT] = 1
 
 
 @inlined
-def observe(table: Record, options: Record, seat: int, seen: Array) -> None:
+def observe(state: Record, options: Record, seat: int, observation: Array) -> None:
     at, players = options.at, options.players
-    names_shown = options.recall or table.phase != PLAY
+    names_shown = options.recall or state.phase != PLAY
     for offset in range(players):
         other = left_of(seat, offset, players)
-        seen[at.name + offset] = table.name[other] if names_shown or offset == 0 else 0
-        seen[at.top + offset] = table.top[other]
-        seen[at.stack + offset] = table.held[other] - table.pile[other]
-        seen[at.pile + offset] = table.pile[other]
-    flipper = seat_seen_from(seat, table.flipper, players)
-    if table.phase == PLAY and not table.over and not is_plain(options, table.tick):
-        seen[at.top + flipper] = glimpse(table, options, seat, table.tick)
-    if options.cue and seen[at.top] != NO_CARD:
+        observation[at.name + offset] = state.name[other] if names_shown or offset == 0 else 0
+        observation[at.top + offset] = state.top[other]
+        observation[at.stack + offset] = state.held[other] - state.pile[other]
+        observation[at.pile + offset] = state.pile[other]
+    flipper = seat_seen_from(seat, state.flipper, players)
+    if state.phase == PLAY and not state.over and not is_plain(options, state.tick):
+        observation[at.top + flipper] = glimpse(state, options, seat, state.tick)
+    if options.cue and observation[at.top] != NO_CARD:
         for offset in range(1, players):
-            seen[at.match + offset] = seen[at.top + offset] == seen[at.top]
-    seen[at.phase], seen[at.flipper], seen[at.tick] = table.phase, flipper, table.tick
-    seen[at.flips_left] = options.max_flips - table.flips
+            observation[at.match + offset] = observation[at.top + offset] == observation[at.top]
+    observation[at.phase], observation[at.flipper], observation[at.tick] = state.phase, flipper, state.tick
+    observation[at.flips_left] = options.max_flips - state.flips
 
 
 @inlined
-def ask_for_name(table: Record) -> None:
-    table.flipper = table.naming_order[table.named]
-    table.looks_at[table.flipper] = 0
+def ask_for_name(state: Record) -> None:
+    state.flipper = state.naming_order[state.named]
+    state.looks_at[state.flipper] = 0
 
 
 @compiled
-def take_name(table: Record, options: Record, name: int) -> None:
-    table.name[table.flipper] = 1 + name
-    table.looks_at[table.flipper] = NEVER
-    table.named += 1
-    if table.named < options.players:
-        ask_for_name(table)
+def take_name(state: Record, options: Record, name: int) -> None:
+    state.name[state.flipper] = 1 + name
+    state.looks_at[state.flipper] = NEVER
+    state.named += 1
+    if state.named < options.players:
+        ask_for_name(state)
     else:
-        table.phase, table.flipper = INTRODUCTION, table.first_seat
-        table.looks_at[:] = 0
+        state.phase, state.flipper = INTRODUCTION, state.first_seat
+        state.looks_at[:] = 0
 
 
 @compiled
-def open_window(table: Record, options: Record, flipper: int) -> None:
-    turn_card(table, flipper)
-    table.flipper = flipper
-    table.flips += 1
-    table.glimpse_key = next_word(table.streams, PERCEPTION)
-    table.closes_at = table.undecided = table.calls = table.spoken_ms = 0
-    table.saved_tick = table.answered_at[LEARNER] = 0
+def open_window(state: Record, options: Record, flipper: int) -> None:
+    turn_card(state, flipper)
+    state.flipper = flipper
+    state.flips += 1
+    state.glimpse_key = next_word(state.streams, PERCEPTION)
+    state.closes_at = state.undecided = state.calls = state.spoken_ms = 0
+    state.saved_tick = state.answered_at[LEARNER] = 0
     for seat in range(options.players):
-        table.called[seat] = SILENT
-        if not table.out[seat]:
-            table.looks_at[seat] = 0
-            table.undecided += 1
-            table.flips_survived[seat] = table.flips
+        state.called[seat] = SILENT
+        if not state.out[seat]:
+            state.looks_at[seat] = 0
+            state.undecided += 1
+            state.flips_survived[seat] = state.flips
 
 
 @inlined
-def begin_play(table: Record, options: Record) -> None:
-    table.phase = PLAY
-    open_window(table, options, table.first_seat)
+def begin_play(state: Record, options: Record) -> None:
+    state.phase = PLAY
+    open_window(state, options, state.first_seat)
 
 
 @inlined
-def stop_watching(table: Record, options: Record, seat: int, tick: int) -> None:
-    table.looks_at[seat], table.answered_at[seat] = NEVER, table.tick
-    table.undecided -= 1
-    table.closes_at = max(table.closes_at, min(tick + 1, options.ticks))
-    table.windows[seat] += 1
-    table.deciding_ms[seat] += min(tick * options.tick_ms, options.window_ms)
+def stop_watching(state: Record, options: Record, seat: int, tick: int) -> None:
+    state.looks_at[seat], state.answered_at[seat] = NEVER, state.tick
+    state.undecided -= 1
+    state.closes_at = max(state.closes_at, min(tick + 1, options.ticks))
+    state.windows[seat] += 1
+    state.deciding_ms[seat] += min(tick * options.tick_ms, options.window_ms)
 
 
 @inlined
-def answer(table: Record, options: Record, seat: int, action: int) -> None:
+def answer(state: Record, options: Record, seat: int, action: int) -> None:
     """Take a seat's answer to this tick. A late one lands on a later tick, and those between go unseen."""
-    tick = int(table.tick)
+    tick = int(state.tick)
     if options.reflex:
         action = (REFLEX_NAME, PASS, WAIT)[action]
-    if seat == LEARNER and options.latency_ms + table.thinking_ms > 0:
-        tick += (options.latency_ms + table.thinking_ms) // options.tick_ms
+    if seat == LEARNER and options.latency_ms + state.thinking_ms > 0:
+        tick += (options.latency_ms + state.thinking_ms) // options.tick_ms
     if tick >= options.ticks:
-        table.dropped += 1
-        stop_watching(table, options, seat, options.ticks)
+        state.dropped += 1
+        stop_watching(state, options, seat, options.ticks)
     elif action != WAIT:
-        stop_watching(table, options, seat, tick)
+        stop_watching(state, options, seat, tick)
         if action != PASS:
-            table.called[seat] = 1 + action
-            table.call_ends_ms[seat] = tick * options.tick_ms + options.reaction_ms + SAYING_MS[action]
-            table.calls += 1
-            table.calls_made[seat] += 1
-            table.calling_ms[seat] += tick * options.tick_ms
+            state.called[seat] = 1 + action
+            state.call_ends_ms[seat] = tick * options.tick_ms + options.reaction_ms + SAYING_MS[action]
+            state.calls += 1
+            state.calls_made[seat] += 1
+            state.calling_ms[seat] += tick * options.tick_ms
     elif tick + 1 == options.ticks:
-        stop_watching(table, options, seat, options.ticks)
+        stop_watching(state, options, seat, options.ticks)
     else:
-        table.looks_at[seat] = tick + 1
+        state.looks_at[seat] = tick + 1
 
 
 @compiled
-def close_window(table: Record, options: Record, rewards: Array) -> None:
-    players, loser, was_called = options.players, NOBODY, table.calls > 0
+def close_window(state: Record, options: Record, rewards: Array) -> None:
+    players, loser, was_called = options.players, NOBODY, state.calls > 0
     if was_called:
-        note_called_card(table, options)
-        loser = settle_calls(table, options, rewards)
+        note_called_card(state, options)
+        loser = settle_calls(state, options, rewards)
         for seat in range(players):
-            table.out[seat] = table.held[seat] == 0
-        table.over = not rank_is_shared(table, players)
+            state.out[seat] = state.held[seat] == 0
+        state.over = not rank_is_shared(state, players)
     else:
-        table.evidence.marks[top_card(table, table.flipper)] = KNOWN
+        state.evidence.marks[top_card(state, state.flipper)] = KNOWN
     # The clock has counted whole ticks. The last may be cut short, and a call may outlast the window.
-    ticked_ms = table.tick * options.tick_ms
-    table.clock_ms += max(min(ticked_ms, options.window_ms), table.spoken_ms) - ticked_ms
-    table.tick = 0
-    if table.over or table.flips == options.max_flips:
-        table.over = True
+    ticked_ms = state.tick * options.tick_ms
+    state.clock_ms += max(min(ticked_ms, options.window_ms), state.spoken_ms) - ticked_ms
+    state.tick = 0
+    if state.over or state.flips == options.max_flips:
+        state.over = True
     elif loser == NOBODY:
-        open_window(table, options, next_player_in(table, players, table.flipper))
+        open_window(state, options, next_player_in(state, players, state.flipper))
     else:
-        open_window(table, options, next_player_in(table, players, loser) if table.out[loser] else loser)
+        open_window(state, options, next_player_in(state, players, loser) if state.out[loser] else loser)
     if was_called:
-        note_cards_at_rest(table, options)
+        note_cards_at_rest(state, options)
 
 
 @inlined
-def advance(table: Record, options: Record, actions: Array, rewards: Array) -> None:
-    if table.phase == PLAY:
+def advance(state: Record, options: Record, actions: Array, rewards: Array) -> None:
+    if state.phase == PLAY:
         for seat in range(options.players):
-            if attends(table, options, seat):
-                answer(table, options, seat, actions[seat])
-        table.tick += 1
-        table.clock_ms += options.tick_ms
-        if table.undecided == 0 and table.tick >= table.closes_at:
-            close_window(table, options, rewards)
-    elif table.phase == NAMING:
-        take_name(table, options, actions[table.flipper])
+            if attends(state, options, seat):
+                answer(state, options, seat, actions[seat])
+        state.tick += 1
+        state.clock_ms += options.tick_ms
+        if state.undecided == 0 and state.tick >= state.closes_at:
+            close_window(state, options, rewards)
+    elif state.phase == NAMING:
+        take_name(state, options, actions[state.flipper])
     else:
-        begin_play(table, options)
+        begin_play(state, options)
 
 
 @compiled
-def measure(table: Record, options: Record, seat: int, metrics: Array) -> None:
-    metrics[0], metrics[1] = table.held[seat], share_of_win(table.held[: options.players], seat)
-    metrics[2], metrics[3] = table.races_won[seat], table.races_lost[seat]
-    metrics[4], metrics[5] = table.wrong_names[seat], table.false_calls[seat]
-    metrics[6] = table.deciding_ms[seat] / max(table.windows[seat], 1)
-    metrics[7], metrics[8] = table.flips_survived[seat], table.calls_made[seat]
-    metrics[9] = table.calling_ms[seat] / max(table.calls_made[seat], 1)
-    metrics[10] = table.calls_right[seat] / max(table.calls_made[seat], 1)
+def measure(state: Record, options: Record, seat: int, metrics: Array) -> None:
+    metrics[0], metrics[1] = state.held[seat], share_of_win(state.held[: options.players], seat)
+    metrics[2], metrics[3] = state.races_won[seat], state.races_lost[seat]
+    metrics[4], metrics[5] = state.wrong_names[seat], state.false_calls[seat]
+    metrics[6] = state.deciding_ms[seat] / max(state.windows[seat], 1)
+    metrics[7], metrics[8] = state.flips_survived[seat], state.calls_made[seat]
+    metrics[9] = state.calling_ms[seat] / max(state.calls_made[seat], 1)
+    metrics[10] = state.calls_right[seat] / max(state.calls_made[seat], 1)

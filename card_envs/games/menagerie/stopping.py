@@ -6,8 +6,7 @@ lost race; a won race gains the rest. So a call is worth `chance of a match x ch
 
 import numpy as np
 
-from card_envs.engine.cards import RANKS
-from card_envs.engine.records import Array
+from card_envs.authoring import RANKS, Array
 from card_envs.games.menagerie.glimpses import clarity
 from card_envs.games.menagerie.habits import ADULT_HABITS
 from card_envs.games.menagerie.options import SAYING_MS, MenagerieOptions

@@ -2,12 +2,19 @@
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
-from card_envs.engine.fields import TOKEN, Field, category, quantity
-from card_envs.engine.jit import compiled
-from card_envs.engine.loading import cached_kernel
-from card_envs.engine.records import Array, Record
-from card_envs.engine.rulebook import clear
+from card_envs.authoring import (
+    DECK_SIZE,
+    RANKS,
+    TOKEN,
+    Array,
+    Field,
+    Record,
+    cached_kernel,
+    category,
+    clear,
+    compiled,
+    quantity,
+)
 from card_envs.games.menagerie import players, rules
 from card_envs.games.menagerie.glimpses import weigh_window
 from card_envs.games.menagerie.options import NAME_COUNT, NAMING, SAYING_MS, MenagerieOptions
@@ -32,54 +39,56 @@ def fields(options: MenagerieOptions) -> list[Field]:
     ]
 
 
-def true_state(tables: Array, options: MenagerieOptions) -> dict[str, Array]:
+def true_state(states: Array, options: MenagerieOptions) -> dict[str, Array]:
     name, top, called, held, pile = (
-        tables[key][:, : options.players] for key in ("name", "top", "called", "held", "pile")
+        states[key][:, : options.players] for key in ("name", "top", "called", "held", "pile")
     )
-    table, seat, place = np.nonzero(np.arange(DECK_SIZE) < held[..., np.newaxis])
-    holders, places = np.zeros((2, len(tables), DECK_SIZE), np.int64)
-    cards = tables["cards"][table, seat, place]
-    holders[table, cards], places[table, cards] = seat, place
+    state, seat, place = np.nonzero(np.arange(DECK_SIZE) < held[..., np.newaxis])
+    holders, places = np.zeros((2, len(states), DECK_SIZE), np.int64)
+    cards = states["cards"][state, seat, place]
+    holders[state, cards], places[state, cards] = seat, place
     return {
         "holder": holders,
         "place": places,
         "name": name,
         "top": top,
-        "has_called": (called != 0) & ~tables["over"][:, np.newaxis],
-        "phase": tables["phase"],
-        "flipper": tables["flipper"],
-        "tick": tables["tick"],
+        "has_called": (called != 0) & ~states["over"][:, np.newaxis],
+        "phase": states["phase"],
+        "flipper": states["flipper"],
+        "tick": states["tick"],
         "stack": held - pile,
         "pile": pile,
-        "flips_left": options.max_flips - tables["flips"],
+        "flips_left": options.max_flips - states["flips"],
     }
 
 
 @compiled
-def _recall_window(table: Record, options: Record, mind: Record) -> None:
+def _recall_window(state: Record, options: Record, memory: Record) -> None:
     """Give `mind` the names, and the glimpses that the learner had before this tick."""
     for seat in range(options.players):
-        mind.names[seat] = max(table.name[seat] - 1, 0)
-    weigh_window(table, options, table.tick, mind.belief)
+        memory.names[seat] = max(state.name[seat] - 1, 0)
+    weigh_window(state, options, state.tick, memory.belief)
 
 
 def _mark_best(
-    tables: Array, setups: Array, seat: int, minds: Array, observation: Array, legal: Array, best: Array
+    states: Array, setups: Array, seat: int, memories: Array, observation: Array, legal: Array, best: Array
 ) -> None:
-    options, mind, unread = setups[0].options, minds[0], minds[0].belief
-    for index in range(len(tables)):
-        table, mask = tables[index], legal[index]
-        if table.phase == NAMING:
+    options, memory, unread = setups[0].options, memories[0], memories[0].belief
+    for index in range(len(states)):
+        state, mask = states[index], legal[index]
+        if state.phase == NAMING:
             longest = 0
             for name in range(NAME_COUNT):
                 longest = max(longest, SAYING_MS[name] * mask[name])
             for name in range(NAME_COUNT):
                 best[index, name] = mask[name] and SAYING_MS[name] == longest
             continue
-        _recall_window(table, options, mind)
+        _recall_window(state, options, memory)
         clear(observation)
-        rules.observe(table, options, seat, observation)
-        action = players.act(mind, players.EXPERT, players.EXPERT_PERCENT, options, unread, observation, mask)
+        rules.observe(state, options, seat, observation)
+        action = players.act(
+            memory, players.EXPERT, players.EXPERT_PERCENT, options, unread, observation, mask
+        )
         best[index, action] = True
 
 
@@ -87,8 +96,8 @@ _best_kernel = cached_kernel(_mark_best, "Menagerie's best actions")
 
 
 def best_actions(
-    tables: Array, options: MenagerieOptions, setup: Array, seat: int, legal: Array, best: Array
+    states: Array, options: MenagerieOptions, setup: Array, seat: int, legal: Array, best: Array
 ) -> None:
     """The longest free names, and in play the expert's answer to the glimpses that the seat has had."""
     observation = np.zeros(setup["tokens"][0], TOKEN)
-    _best_kernel(tables, setup, seat, np.zeros(1, players.MIND), observation, legal, best)
+    _best_kernel(states, setup, seat, np.zeros(1, players.MEMORY), observation, legal, best)

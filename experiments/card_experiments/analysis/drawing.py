@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from card_agents.files import replacing
-from card_envs.engine.logs import Chart
-from card_envs.engine.records import Array
+from card_envs.engine.definition.analysis import Chart
+from card_envs.engine.definition.records import Array
 
 FEWEST_CASES = 10  # A mean of fewer would be mostly noise, and is not drawn.
 Curves = Mapping[str, Mapping[str, Array]]

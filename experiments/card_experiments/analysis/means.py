@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from card_envs.engine.logs import Curve, Mean
-from card_envs.engine.records import Array
-from card_experiments.intervals import resampled_means
+from card_envs.engine.definition.analysis import Curve, Mean
+from card_envs.engine.definition.records import Array
+from card_experiments.evaluation.intervals import resampled_means
 
 
 def _ratios(totals: Array, counts: Array) -> dict[str, Array]:

@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.files import check_writable, claim, held, replacing, write_whole
+from card_agents.files import check_writable, locked, replacing, reserve_files, write_atomically
+from card_agents.policies.by_name import find_policy, with_opponents_found
 from card_agents.trust import trusting
-from card_envs.engine.cards import is_whole
-from card_envs.engine.logs import Chart, Mean
-from card_envs.engine.records import Array
-from card_envs.engine.variant import Variant
+from card_envs.engine.definition.analysis import Chart, Mean
+from card_envs.engine.definition.options import is_integer
+from card_envs.engine.definition.records import Array
+from card_envs.engine.definition.variant import Variant
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, has_batch, resolve_id
+from card_experiments.analysis.decisions import log_episodes
 from card_experiments.analysis.means import figure_of, points_of
-from card_experiments.analysis.playing import log_episodes
-from card_experiments.episodes import check_deals
-from card_experiments.evaluation import package_versions
-from card_experiments.intervals import figure, resampled_means
-from card_experiments.lookup import find_policy, with_opponents_found
-from card_experiments.printing import csv_text
+from card_experiments.evaluation.episodes import check_deals
+from card_experiments.evaluation.intervals import figure, resampled_means
+from card_experiments.evaluation.scoring import package_versions
+from card_experiments.evaluation.text_tables import csv_text
 
 FORMAT = 1
 DEFAULT_EPISODES, MAX_EPISODES = 1000, 20_000
@@ -101,12 +101,12 @@ class Analysis:
         pictures = {Path(folder, f"{name}.png"): charts for name, charts in self._pictures.items()}
         paths = [Path(folder, DECISIONS), Path(folder, SUMMARY), *pictures]
         title = "{agent} on {env} ({episodes:,} deals, 95% intervals)".format(**self.context)
-        with held(Path(folder)):
+        with locked(Path(folder)):
             for path in paths:
                 check_writable(path)
-            claim(Path(folder), [path.name for path in paths])
+            reserve_files(Path(folder), [path.name for path in paths])
             self._write_decisions(paths[0])
-            write_whole(paths[1], json.dumps(self.summary(), indent=2, allow_nan=False) + "\n")
+            write_atomically(paths[1], json.dumps(self.summary(), indent=2, allow_nan=False) + "\n")
             for path, charts in pictures.items():
                 draw(path, title, charts, self.curves)
         return paths
@@ -147,7 +147,7 @@ def analyse(
             f"{env_id} is on the wall clock, where logging would slow the agent and change its game: "
             "analyse its simulated twin, with latency_ms"
         )
-    if not (is_whole(episodes) and 1 <= episodes <= MAX_EPISODES):
+    if not (is_integer(episodes) and 1 <= episodes <= MAX_EPISODES):
         raise InputError(
             f"episodes got {episodes!r}; an analysis takes a whole number in 1..{MAX_EPISODES:,}"
         )

@@ -9,13 +9,16 @@ from typing import Any, Literal
 from card_agents import load
 from card_agents.importing import import_object
 from card_agents.runs import METRICS, WEIGHTS
-from card_envs.registry import resolve_id
+from card_envs.engine.definition.game import Handicap
+from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.store import cell_name
-from card_experiments.evaluation import compare, scores_under
-from card_experiments.training.config import RunConfig
+from card_experiments.configs.run_config import RunConfig
+from card_experiments.evaluation.scoring import compare, scores_under
 from card_experiments.training.run import carry_out
 
 CURVE_POINTS = 40
+# The keys of stored cells, whichever handicap their game has.
+_HANDICAP_VALUES, HANDICAP_SCORES = "latency_ms", "latency_scores"
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,11 @@ class Task:
     steps: int
     episodes: int
     evaluation_seed: int
-    latency_ms: list[int]  # Each agent is also scored with these delays.
+    handicap_values: list[int]  # Each agent is also scored with the game's handicap at each of these.
+
+    @property
+    def handicap(self) -> Handicap | None:
+        return describe(self.env).game.handicap if self.handicap_values else None
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,9 @@ class Cell:
         return self.kind != "fixed"
 
     def _described(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "inputs"}
+        described = {key: value for key, value in asdict(self).items() if key != "inputs"}
+        described["task"][_HANDICAP_VALUES] = described["task"].pop("handicap_values")
+        return described
 
     @property
     def name(self) -> str:
@@ -71,14 +80,13 @@ class Cell:
         seconds = float(rows[-1]["cpu_seconds"]) if rows else time.process_time() - started
         deals = (task.env, task.episodes, task.evaluation_seed)
         comparison = compare({self.label: policy}, *deals, options=task.options)
-        delays = [{"latency_ms": ms} for ms in task.latency_ms]
-        delayed = scores_under(delays, policy, *deals, task.options) if delays else []
+        handicaps = [{task.handicap.option: value} for value in task.handicap_values] if task.handicap else []
         return {
             "cell": self._described(),
             "cpu_seconds": round(seconds, 1),
             "evaluation": comparison.results[0],
             "references": {result["agent"]: result["return"]["mean"] for result in comparison.references},
-            "latency_scores": delayed,
+            HANDICAP_SCORES: scores_under(handicaps, policy, comparison, task.options),
             "curve": _curve([row for row in rows if row.get("return")]),
         }
 

@@ -7,7 +7,7 @@ from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import write_whole
+from card_agents.files import write_atomically
 from card_agents.runs import WEIGHTS
 from card_envs.errors import InputError, require
 from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
@@ -40,7 +40,7 @@ def _packed(folder: Path) -> dict[str, bytes]:
 
 def _unpack(files: dict[str, bytes], folder: Path) -> None:
     for name, content in files.items():
-        write_whole(folder / name, content)
+        write_atomically(folder / name, content)
 
 
 def _attempt_and_pack(cell: Job, files: dict[str, bytes]) -> tuple[Outcome, dict[str, bytes]]:

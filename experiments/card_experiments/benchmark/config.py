@@ -9,16 +9,17 @@ from typing import Any
 
 from card_agents.catalogue import AGENTS, network_defaults
 from card_agents.importing import import_object
+from card_agents.policies.by_name import find_policy, with_opponents_found
 from card_agents.settings import LIMITS, converted, normal_key, normal_keys, refuse_unknown
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task
 from card_experiments.benchmark.fingerprints import fingerprints
 from card_experiments.benchmark.sweeps import sweep
-from card_experiments.episodes import MAX_EPISODES, MAX_SEED
-from card_experiments.lookup import find_policy, with_opponents_found
-from card_experiments.training.config import make_config, read_config_file
-from card_experiments.typed import options_as_meant
+from card_experiments.configs.building import make_config
+from card_experiments.configs.files import read_config_file
+from card_experiments.configs.option_parsing import options_as_meant
+from card_experiments.evaluation.episodes import MAX_EPISODES, MAX_SEED
 
 SHIPPED = Path(__file__).parent / "configs"
 MAX_CELLS = 10_000
@@ -40,11 +41,11 @@ def config_path(name: str) -> Path:
 
 def read_cells(path: Path, device: str | None = None) -> list[Cell]:
     """The cells of a config. `device` overrides every device in it."""
-    table = normal_keys(read_config_file(path), str(path))
-    refuse_unknown(table, ("format_version", "envs", *_INHERITED), str(path))
-    inherited = _DEFAULTS | {key: table[key] for key in _INHERITED if key in table}
+    section = normal_keys(read_config_file(path), str(path))
+    refuse_unknown(section, ("format_version", "envs", *_INHERITED), str(path))
+    inherited = _DEFAULTS | {key: section[key] for key in _INHERITED if key in section}
     cells: list[Cell] = []
-    for entry in _list(table, "envs"):
+    for entry in _list(section, "envs"):
         for cell in _cells_of(entry, inherited, device):
             cells.append(cell)
             if len(cells) > MAX_CELLS:
@@ -55,8 +56,8 @@ def read_cells(path: Path, device: str | None = None) -> list[Cell]:
     return cells
 
 
-def _list(table: dict[str, Any], key: str) -> list[Any]:
-    value = table.get(key)
+def _list(section: dict[str, Any], key: str) -> list[Any]:
+    value = section.get(key)
     if not isinstance(value, list) or not 0 < len(value) <= MAX_CELLS:
         got = "is missing" if value is None else f"got {value!r:.80}"
         raise InputError(f"{key} {got}; it takes a list in [brackets], of 1 to {MAX_CELLS:,} entries")
@@ -65,21 +66,23 @@ def _list(table: dict[str, Any], key: str) -> list[Any]:
 
 def _cells_of(entry: Any, inherited: dict[str, Any], device: str | None) -> Iterator[Cell]:
     own = normal_keys({"id": entry} if isinstance(entry, str) else entry, "an entry of envs")
-    refuse_unknown(own, ("id", "name", "options", "latency_ms", *_INHERITED), "an entry of envs")
     if "id" not in own:
         raise InputError('an entry of envs has no id, such as id = "Concentration"')
-    table = inherited | own
-    seeds = [converted("seed", seed, 0) for seed in _list(table, "seeds")]
-    for point, words in sweep({key: table[key] for key in ("options", "steps") if key in table}):
-        task = _task(table | point)
+    handicap = describe(converted("id", own["id"], "")).game.handicap
+    known = ("id", "name", "options", *([handicap.option] if handicap else []), *_INHERITED)
+    refuse_unknown(own, known, f"the entry of {own['id']}")
+    section = inherited | own
+    seeds = [converted("seed", seed, 0) for seed in _list(section, "seeds")]
+    for point, words in sweep({key: section[key] for key in ("options", "steps") if key in section}):
+        task = _task(section | point)
         task = replace(
             task, label=", ".join([task.label, *(w for w in words if w not in task.label.split(", "))])
         )
         try:
-            for agent in _list(table, "agents"):
+            for agent in _list(section, "agents"):
                 for label, entry in _swept_agents(agent):
                     devices = (
-                        {"device": table["device"]} if "device" in table else {},
+                        {"device": section["device"]} if "device" in section else {},
                         {"device": device} if device else {},
                     )
                     yield from _agent_cells(task, label, entry, seeds, devices)
@@ -87,8 +90,8 @@ def _cells_of(entry: Any, inherited: dict[str, Any], device: str | None) -> Iter
             raise InputError(f"on {task.label}: {error}") from None
 
 
-def _task(table: dict[str, Any]) -> Task:
-    typed, options = converted("id", table["id"], ""), normal_keys(table.get("options", {}), "options")
+def _task(section: dict[str, Any]) -> Task:
+    typed, options = converted("id", section["id"], ""), normal_keys(section.get("options", {}), "options")
     env_id = resolve_id(typed)
     options = options_as_meant(env_id, options)
     if not has_batch(env_id):
@@ -99,33 +102,39 @@ def _task(table: dict[str, Any]) -> Task:
         raise InputError(f"the options of {typed} must fit in JSON: {error}") from None
     found = with_opponents_found(env_id, options)
     episodes = describe(env_id, **found).options.evaluation_episodes()
-    listed = _list(table, "latency_ms") if "latency_ms" in table else []
-    delays = [converted("latency_ms", ms, 0) for ms in listed]
-    for ms in delays:
-        describe(env_id, **found | {"latency_ms": ms})
     label = ", ".join([env_id.removeprefix("CardEnvs/"), *(f"{name}={options[name]}" for name in options)])
     module = typed.rpartition(":")[0]  # A worker must import it too.
     return Task(
-        label=converted("name", table.get("name", label), ""),
+        label=converted("name", section.get("name", label), ""),
         env=f"{module}:{env_id}" if module else env_id,
         options=options,
-        steps=converted("steps", table["steps"], 0) if "steps" in table else make_config(env_id).steps,
-        episodes=converted("episodes", table.get("episodes", episodes), 0, _LIMITS),
-        evaluation_seed=converted("evaluation_seed", table["evaluation_seed"], 0, _LIMITS),
-        latency_ms=delays,
+        steps=converted("steps", section["steps"], 0) if "steps" in section else make_config(env_id).steps,
+        episodes=converted("episodes", section.get("episodes", episodes), 0, _LIMITS),
+        evaluation_seed=converted("evaluation_seed", section["evaluation_seed"], 0, _LIMITS),
+        handicap_values=_handicap_values(section, env_id, found),
     )
+
+
+def _handicap_values(section: dict[str, Any], env_id: str, options: dict[str, Any]) -> list[int]:
+    handicap = describe(env_id).game.handicap
+    if handicap is None or handicap.option not in section:
+        return []
+    values = [converted(handicap.option, value, 0) for value in _list(section, handicap.option)]
+    for value in values:
+        describe(env_id, **options | {handicap.option: value})
+    return values
 
 
 def _swept_agents(entry: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     """An entry of `agents` as one labelled table for each point of its sweep."""
-    table = normal_keys({"agent": entry} if isinstance(entry, str) else entry, "an entry of agents")
-    if not table.keys() & _CHOICES:
+    section = normal_keys({"agent": entry} if isinstance(entry, str) else entry, "an entry of agents")
+    if not section.keys() & _CHOICES:
         raise InputError('an entry of agents has no agent, such as agent = "gru" or core = "lstm"')
-    name = converted("name", table.pop("name"), "") if "name" in table else None
-    for choice, choice_words in sweep({key: table[key] for key in _CHOICES if key in table}):
+    name = converted("name", section.pop("name"), "") if "name" in section else None
+    for choice, choice_words in sweep({key: section[key] for key in _CHOICES if key in section}):
         typed = {key: converted(key, value, "") for key, value in choice.items()}
         label = _plain_name(typed) if name is None else ", ".join([name, *choice_words])
-        for point, words in sweep(table | typed, _list_settings(typed)):
+        for point, words in sweep(section | typed, _list_settings(typed)):
             yield ", ".join([label, *words]), point
 
 
@@ -149,17 +158,17 @@ def _list_settings(choice: dict[str, str]) -> list[str]:
 def _agent_cells(
     task: Task,
     label: str,
-    table: dict[str, Any],
+    section: dict[str, Any],
     seeds: list[int],
     devices: tuple[dict[str, Any], dict[str, Any]],
 ) -> Iterator[Cell]:
     """`devices` are the layers below and above the agent's own table."""
-    agent = table.get("agent", "")
-    if "network" in table or "core" in table or normal_key(agent) in AGENTS:
-        for key in (key for key in _SET_BY_THE_TASK if key in table):
+    agent = section.get("agent", "")
+    if "network" in section or "core" in section or normal_key(agent) in AGENTS:
+        for key in (key for key in _SET_BY_THE_TASK if key in section):
             raise InputError(f"agent {label} cannot set {key}: all agents on an id get the same")
         run = make_config(
-            task.env, devices[0], table, {"options": task.options, "steps": task.steps}, devices[1]
+            task.env, devices[0], section, {"options": task.options, "steps": task.steps}, devices[1]
         )
         opponents = [stage["options"].get("opponents") for stage in run.curriculum]
         inputs = fingerprints(task.env, task.options, [run.core, run.network, *opponents])
@@ -167,7 +176,7 @@ def _agent_cells(
             Cell(task, label, "ours", run.agent, seed, replace(run, seed=seed), inputs) for seed in seeds
         )
         return
-    refuse_unknown(table, ("agent", "name"), f"the entry of agent {agent}")
+    refuse_unknown(section, ("agent", "name"), f"the entry of agent {agent}")
     if ":" in agent and not Path(agent).exists():
         if not callable(import_object(agent)):
             raise InputError(f"{agent} is not a learner: a function f(env_id, options, steps, seed, out)")

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from card_agents.loading import without_opponents
+from card_agents.policies.sb3_models import statistics_paths
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.runs import CONFIG, WEIGHTS, read_run_config
-from card_agents.sb3_models import statistics_paths
-from card_envs.registry import describe, keywords_of
+from card_envs.registry import describe, keywords_of, without_opponents
 
 _OURS = ("card_envs", "card_agents", "card_experiments")
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
@@ -35,7 +34,7 @@ def fingerprints(env_id: str, options: Mapping[str, Any], names: Iterable[str | 
 def _files(name: str, env_id: str, options: Mapping[str, Any]) -> Iterator[Path]:
     path = Path(name).expanduser()
     if name == PRETRAINED:  # Of every seat, since it may be an opponent.
-        own = without_opponents(options)
+        own = without_opponents(env_id, options)
         plain = describe(env_id, **own).options
         folders = {
             pretrained_folder(env_id, own | plain.seated_at(seat)) for seat in range(len(plain.seat_names()))

@@ -1,9 +1,8 @@
 """The report's pictures."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from card_agents.files import replacing
+from card_experiments.benchmark.cells import HANDICAP_SCORES
 from card_experiments.benchmark.rows import Row, by_task
 
 _COLUMNS = 3
@@ -67,21 +67,16 @@ class Painter:
             style = ":" if run and stage <= len(run.curriculum) else "-"
             axes.plot(steps, returns, style, color=self._colors[row.label], linewidth=1.1, alpha=0.8)
 
-    def ladder(self, scores: Mapping[str, Mapping[int, Any]], path: Path) -> None:
-        figure, (axes,) = self._panels(["Solitaire Concentration"], xlabel="cards", ylabel="score")
-        for label, by_cards in scores.items():
-            means = np.array(list(by_cards.values()), float)
-            axes.plot(list(by_cards), means, "o-", color=self._colors[label], markersize=4)
-        axes.set_xticks(sorted({cards for by_cards in scores.values() for cards in by_cards}))
-        self._save(figure, list(scores), path)
-
-    def latency(self, rows: Sequence[Row], path: Path) -> None:
-        tasks = dict(list(by_task(rows).items())[:MAX_PANELS])
-        figure, panels = self._panels(list(tasks), xlabel="latency_ms", ylabel="score")
+    def handicap(self, rows: Sequence[Row], path: Path) -> None:
+        tasks, handicap = dict(list(by_task(rows).items())[:MAX_PANELS]), rows[0].task.handicap
+        assert handicap is not None
+        figure, panels = self._panels(list(tasks), xlabel=handicap.option, ylabel="score")
         for axes, own in zip(panels, tasks.values(), strict=True):
             for row in own:
-                scores = np.array([result["latency_scores"] for result in row.results], float)
+                scores = np.array([result[HANDICAP_SCORES] for result in row.results], float)
                 color = self._colors[row.label]
-                axes.plot(row.task.latency_ms, scores.mean(0), "o-", color=color, markersize=4)
-                axes.fill_between(row.task.latency_ms, scores.min(0), scores.max(0), color=color, alpha=0.2)
+                axes.plot(row.task.handicap_values, scores.mean(0), "o-", color=color, markersize=4)
+                axes.fill_between(
+                    row.task.handicap_values, scores.min(0), scores.max(0), color=color, alpha=0.2
+                )
         self._save(figure, [row.label for row in rows], path)

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import claim, write_whole
-from card_experiments.benchmark import memory
+from card_agents.files import reserve_files, write_atomically
+from card_envs.engine.definition.game import Handicap
+from card_experiments.benchmark.cells import Task
 from card_experiments.benchmark.pictures import Painter
-from card_experiments.benchmark.rows import Row, by_task, records, status
+from card_experiments.benchmark.rows import Row, by_task, recall_twin, records, status
 from card_experiments.benchmark.store import Failure, Outcome
-from card_experiments.printing import csv_text, markdown_table, markdown_text
+from card_experiments.evaluation.text_tables import csv_text, markdown_table, markdown_text
 
-REPORT, TABLE = "report.md", "scores.csv"
-FILES = (REPORT, TABLE, "curves.png", "ladder.png", "latency.png")
+REPORT, SCORES_FILE = "report.md", "scores.csv"
 _OPENING = "# Benchmark report"
 
 _SCORES = """\
@@ -25,19 +25,22 @@ or card. *Curriculum*: part of its steps went on easier variants. *Labels*: it w
 expert's actions."""
 
 
-def claim_files(folder: Path) -> None:
+def reserve_report_files(folder: Path, tasks: Iterable[Task]) -> None:
     """Refuse to go on if the report would replace a file that we did not write."""
     report = folder / REPORT
     # A folder of format 1 has no list of our files, but our own report.
     is_ours = report.is_file() and report.read_bytes().startswith(
         f"{_OPENING}\n\n## Scores\n\n{_SCORES[:40]}".encode()
     )
-    claim(folder, FILES, already_ours=is_ours)
+    pictures = [f"{handicap.name}.png" for handicap in _handicaps_of(tasks)]
+    reserve_files(folder, [REPORT, SCORES_FILE, "curves.png", *pictures], already_ours=is_ours)
 
 
 def write_report(rows: Sequence[Row], folder: Path) -> None:
     flat = records(rows)
-    write_whole(folder / TABLE, csv_text([list(flat[0]), *(list(record.values()) for record in flat)]))
+    write_atomically(
+        folder / SCORES_FILE, csv_text([list(flat[0]), *(list(record.values()) for record in flat)])
+    )
     painter, finished = Painter(rows), [row for row in rows if row.results]
     parts = [
         _OPENING,
@@ -45,11 +48,9 @@ def write_report(rows: Sequence[Row], folder: Path) -> None:
         *_failures(rows),
         *_curves(finished, painter, folder),
         *_twins(finished),
-        *_cards_remembered(finished),
-        *_ladder(finished, painter, folder),
-        *_reaction(finished, painter, folder),
+        *_handicaps(finished, painter, folder),
     ]
-    write_whole(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
+    write_atomically(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
 
 
 def _number(value: float | None) -> str:
@@ -147,7 +148,7 @@ def _twins(rows: Sequence[Row]) -> Iterable[str]:
             "-" if floor is None else f"{markdown_text(floor.label)}: {with_interval(floor.figure('score'))}"
         )
         for row in own:
-            if row.learns and row.has_memory and (twin := memory.recall_twin(row, rows)):
+            if row.learns and row.has_memory and (twin := recall_twin(row, rows)):
                 scores = (with_interval(each.figure("score")) for each in (row, twin))
                 lines.append([markdown_text(label), markdown_text(row.label), without, *scores])
     if lines:
@@ -157,48 +158,18 @@ def _twins(rows: Sequence[Row]) -> Iterable[str]:
         yield markdown_table(header, lines)
 
 
-def _cards_remembered(rows: Sequence[Row]) -> Iterable[str]:
-    lines = []
-    for label, own in by_task(rows).items():
-        if len(spans := memory.yardsticks(own)) < 2:
-            continue
-        for row in [*spans.values(), *(row for row in own if row.learns)]:
-            cards = memory.cards_remembered(row, spans) if row.learns else row.agent.rpartition("-")[2]
-            score = _number(row.mean("score"))
-            lines.append(
-                [
-                    markdown_text(label),
-                    markdown_text(row.label),
-                    score,
-                    f"{row.mean_metric('turns'):.1f}",
-                    cards,
-                ]
-            )
-    if lines:
-        yield "## Cards remembered"
-        yield "`forgetful-K` remembers the last K cards. A learner is placed between them by its return."
-        yield markdown_table(["task", "agent", "score", "turns", "cards remembered"], lines)
-
-
-def _ladder(rows: Sequence[Row], painter: Painter, folder: Path) -> Iterable[str]:
-    if scores := memory.ladder([row for row in rows if row.learns]):
-        painter.ladder(scores, folder / "ladder.png")
-        sizes = sorted({cards for by_cards in scores.values() for cards in by_cards})
-        lines = [
-            [markdown_text(label), *(_number(by_cards.get(cards)) for cards in sizes)]
-            for label, by_cards in scores.items()
-        ]
-        yield from ("## The ladder of boards", "![Score against the number of cards](ladder.png)")
-        yield markdown_table(["agent", *(f"{cards} cards" for cards in sizes)], lines)
-        yield "Each board has a budget of its own, which stands above its table."
-
-
-def _reaction(rows: Sequence[Row], painter: Painter, folder: Path) -> Iterable[str]:
-    if delayed := [row for row in rows if row.task.latency_ms]:
-        painter.latency(delayed, folder / "latency.png")
-        yield "## Reaction"
-        yield (
-            "The same agents, not trained again, with every answer late by `latency_ms`. The scale stays "
-            "that of `random` and `expert` without delay. A band spans the seeds."
+def _handicaps(rows: Sequence[Row], painter: Painter, folder: Path) -> Iterable[str]:
+    for handicap in _handicaps_of(row.task for row in rows):
+        painter.handicap(
+            [row for row in rows if row.task.handicap == handicap], folder / f"{handicap.name}.png"
         )
-        yield "![Score against latency](latency.png)"
+        yield f"## Score against {handicap.name}"
+        yield (
+            f"The same agents, with {handicap.effect}. They are not trained again, and the scale stays that "
+            "of `random` and `expert` without it. A band spans the seeds."
+        )
+        yield f"![Score against {handicap.name}]({handicap.name}.png)"
+
+
+def _handicaps_of(tasks: Iterable[Task]) -> list[Handicap]:
+    return list(dict.fromkeys(task.handicap for task in tasks if task.handicap))

@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from card_envs.engine.options import Options
+from card_agents.policies.by_name import with_opponents_found
+from card_envs.engine.definition.options import Options
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import Cell, Task
 from card_experiments.benchmark.store import Failure, Outcome, Store
-from card_experiments.intervals import t_figure
-from card_experiments.lookup import with_opponents_found
+from card_experiments.evaluation.intervals import t_figure
 
 _MEMORYLESS = ("ppo", "dqn", "mlp")
 _STRUCTURED = ("slot", "deck")
@@ -94,9 +92,6 @@ class Row:
         figure = self.figure(name)
         return None if figure is None else figure["mean"]
 
-    def mean_metric(self, name: str) -> float:
-        return float(np.mean([result["evaluation"]["metrics"][name]["mean"] for result in self.results]))
-
 
 def rows_of(cells: Iterable[Cell], store: Store) -> list[Row]:
     rows: dict[tuple[str, str], Row] = {}
@@ -112,6 +107,14 @@ def by_task(rows: Iterable[Row]) -> dict[str, list[Row]]:
     for row in rows:
         tasks.setdefault(row.task.label, []).append(row)
     return tasks
+
+
+def recall_twin(row: Row, rows: Sequence[Row]) -> Row | None:
+    """The same agent on the same task with its memory problem removed, by the option `recall`."""
+    if getattr(row.options, "recall", True):
+        return None
+    wanted = vars(row.options) | {"recall": True}
+    return next((other for other in rows if other.label == row.label and vars(other.options) == wanted), None)
 
 
 def status(outcome: Outcome | None) -> str:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Protocol
 
-from card_agents.files import write_whole
+from card_agents.files import write_atomically
 from card_agents.runs import WEIGHTS, read_config_text, read_run_config
 from card_envs.errors import InputError
-from card_experiments.training.config import RunConfig
+from card_experiments.configs.run_config import RunConfig
 
 CELL_FORMAT = 2
 _INPUTS = "inputs.json"
@@ -91,21 +91,23 @@ class Store:
         folder = self.run_folder(cell)
         if cell.run is not None and not _holds(folder, cell):
             (folder / WEIGHTS).unlink(missing_ok=True)
-            write_whole(folder / _INPUTS, json.dumps(cell.inputs))
+            write_atomically(folder / _INPUTS, json.dumps(cell.inputs))
             for sibling in folder.parent.glob(cell.name.rpartition("_")[0] + "_*"):
                 if _holds(sibling, cell):
                     shutil.copytree(
                         sibling, folder, ignore=shutil.ignore_patterns(WEIGHTS), dirs_exist_ok=True
                     )
-                    write_whole(folder / WEIGHTS, (sibling / WEIGHTS).read_bytes())
+                    write_atomically(folder / WEIGHTS, (sibling / WEIGHTS).read_bytes())
                     break
         return folder
 
     def keep(self, cell: Job, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
-            write_whole(self.failure_file(cell), f"{outcome.message}\n\n{outcome.details}")
+            write_atomically(self.failure_file(cell), f"{outcome.message}\n\n{outcome.details}")
         else:
-            write_whole(self._result_file(cell), json.dumps(outcome | {"checksum": _digest(outcome)}) + "\n")
+            write_atomically(
+                self._result_file(cell), json.dumps(outcome | {"checksum": _digest(outcome)}) + "\n"
+            )
             self.failure_file(cell).unlink(missing_ok=True)
 
     def outcome(self, cell: Job) -> Outcome | None:

@@ -9,25 +9,25 @@ from card_agents.settings import normal_key
 from card_envs.errors import InputError
 
 MAX_POINTS = 1_000
-_TABLES = ("settings", "network_settings", "options")
+_SECTIONS = ("settings", "network_settings", "options")
 # These take a list as their one value, and so are swept by a list of lists.
 _LISTS = ("curriculum", "ladder", "opponents", "labels", "lasting", "pointers", "only", "one_hot")
 
 
-def sweep(table: Mapping[str, Any], lists: Any = ()) -> Iterator[tuple[dict[str, Any], list[str]]]:
+def sweep(section: Mapping[str, Any], lists: Any = ()) -> Iterator[tuple[dict[str, Any], list[str]]]:
     """Every combination of the table's lists, each with words such as `learning_rate=0.001` for its name.
 
     `lists` names further keys whose one value is a list.
     """
-    places: dict[tuple[str, ...], Any] = {(key,): value for key, value in table.items()}
-    for key in _TABLES:
-        if isinstance(table.get(key), Mapping):
-            places |= {(key, inner): value for inner, value in table[key].items()}
+    places: dict[tuple[str, ...], Any] = {(key,): value for key, value in section.items()}
+    for key in _SECTIONS:
+        if isinstance(section.get(key), Mapping):
+            places |= {(key, inner): value for inner, value in section[key].items()}
     axes = {place: value for place, value in places.items() if _is_swept(normal_key(place[-1]), value, lists)}
     if math.prod(map(len, axes.values())) > MAX_POINTS:
         raise InputError(f"a sweep may have up to {MAX_POINTS:,} combinations")
     for values in itertools.product(*axes.values()):
-        point = {key: dict(value) if isinstance(value, Mapping) else value for key, value in table.items()}
+        point = {key: dict(value) if isinstance(value, Mapping) else value for key, value in section.items()}
         for (*outer, key), value in zip(axes, values, strict=True):
             (point[outer[0]] if outer else point)[key] = value
         yield point, [f"{normal_key(place[-1])}={value}" for place, value in zip(axes, values, strict=True)]

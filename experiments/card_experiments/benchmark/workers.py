@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from card_agents.devices import usable_device
-from card_envs.engine.options import whole
+from card_envs.engine.definition.options import integer
 from card_experiments.benchmark import cluster, local
 from card_experiments.benchmark.store import Failure, Job, Store
 
@@ -19,7 +19,7 @@ class Workers:
     tell: Callable[[str], None] = lambda news: None
 
     def __post_init__(self) -> None:
-        whole(1, local.MAX_WORKERS).or_none().check("--workers", self.count)
+        integer(1, local.MAX_WORKERS).or_none().check("--workers", self.count)
         if self.ray is not None:
             cluster.check_address(self.ray)
 

@@ -3,15 +3,15 @@
 import argparse
 from pathlib import Path
 
-from card_agents.files import check_writable, write_whole
-from card_experiments.commands import common
-from card_experiments.evaluation import compare
-from card_experiments.printing import episodes_csv, print_evaluation
+from card_agents.files import check_writable, write_atomically
+from card_experiments.commands.shared import arguments
+from card_experiments.evaluation.report import episodes_csv, print_evaluation
+from card_experiments.evaluation.scoring import compare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_env_arguments(parser)
-    common.add_contest_arguments(parser)
+    arguments.add_env_arguments(parser)
+    arguments.add_contest_arguments(parser)
     parser.add_argument("--text", action="store_true", help="each module:object reads and writes text")
     parser.add_argument(
         "--history",
@@ -20,11 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="as --text, and each prompt has the rules and K earlier messages",
     )
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write every episode")
-    common.add_json_argument(parser)
+    arguments.add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    env_id, options = common.env_of(args)
+    env_id, options = arguments.env_of(args)
     check_writable(args.csv)
     comparison = compare(
         {agent: agent for agent in args.agents},
@@ -33,13 +33,13 @@ def run(args: argparse.Namespace) -> None:
         args.seed,
         args.deterministic,
         options,
-        announce=lambda name: common.tell(f"playing {name}"),
+        announce=lambda name: arguments.tell(f"playing {name}"),
         text=args.text,
         history=args.history,
     )
     if args.json:
-        common.print_json(comparison.results)
+        arguments.print_json(comparison.results)
     else:
         print_evaluation(comparison)
     if args.csv:
-        write_whole(args.csv, episodes_csv(comparison))
+        write_atomically(args.csv, episodes_csv(comparison))

@@ -5,21 +5,21 @@ from typing import Any
 
 from card_agents.catalogue import AGENTS
 from card_envs.registry import card_ids, resolve_id
-from card_experiments.commands import common
-from card_experiments.listing import summary_of
-from card_experiments.printing import aligned
+from card_experiments.commands.shared import arguments
+from card_experiments.commands.shared.id_summary import summary_of
+from card_experiments.evaluation.text_tables import aligned
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("env", nargs="?", metavar="ENV", help="an id to show in full")
-    common.add_json_argument(parser)
+    arguments.add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     envs = [summary_of(env_id) for env_id in ([resolve_id(args.env)] if args.env else card_ids())]
     agents = {name: agent.summary for name, agent in AGENTS.items()}
     if args.json:
-        common.print_json({"envs": envs, "agents": agents})
+        arguments.print_json({"envs": envs, "agents": agents})
         return
     tables: list[Any] = [
         [["id", "what", "tests an agent's"], *([env["id"], env["summary"], env["tests"]] for env in envs)]

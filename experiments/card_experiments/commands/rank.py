@@ -8,11 +8,11 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from card_agents.catalogue import CORES
+from card_agents.cores import CORES
 from card_agents.settings import converted
 from card_envs.errors import InputError, require
-from card_experiments.commands import common
-from card_experiments.printing import aligned
+from card_experiments.commands.shared import arguments
+from card_experiments.evaluation.text_tables import aligned
 from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS, Budget
 
 INCOMPLETE = 1
@@ -42,9 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     own.add_argument("--steps", metavar="N", help="environment steps for each run")
     own.add_argument("--seeds", metavar="N", help="runs for each core and ladder, after the sweep")
     own.add_argument("--episodes", metavar="N", help="deals on which each rung is scored")
-    common.add_device_argument(parser)
-    common.add_worker_arguments(parser)
-    common.add_json_argument(parser)
+    arguments.add_device_argument(parser)
+    arguments.add_worker_arguments(parser)
+    arguments.add_json_argument(parser)
 
 
 def _budget(args: argparse.Namespace) -> Budget:
@@ -59,33 +59,33 @@ def _budget(args: argparse.Namespace) -> Budget:
 def run(args: argparse.Namespace) -> int:
     require("train", "a ranking")
     from card_agents.devices import usable_device
-    from card_agents.files import claim, held
+    from card_agents.files import locked, reserve_files
     from card_experiments.benchmark.workers import Workers
     from card_experiments.ranking import report
     from card_experiments.ranking.plan import make_plan
     from card_experiments.ranking.published import PublishedStore
     from card_experiments.ranking.summary import summarise
 
-    budget, workers = _budget(args), Workers(args.workers, args.ray, common.tell)
+    budget, workers = _budget(args), Workers(args.workers, args.ray, arguments.tell)
     if args.ray is None:
         usable_device(args.device or "cpu")
     ladders = [ladder for name, ladder in LADDERS.items() if name in (args.ladder or ())] or DEFAULT_LADDERS
     plan = make_plan(args.cores, ladders, budget, args.device or "cpu")
     folder = (args.out or Path("runs", f"rank-{budget.title}")).expanduser()
     store = PublishedStore(folder, budget, plan.named if args.retrain else [])
-    with held(folder):
-        claim(folder, report.FILES)
+    with locked(folder):
+        reserve_files(folder, report.FILES)
         if not args.report_only and plan.named:
-            common.tell("Choosing learning rates")
+            arguments.tell("Choosing learning rates")
             workers.finish([cell for climb in plan.to_train for cell in climb.tuning_cells()], store)
-            common.tell("Climbing from each seed")
+            arguments.tell("Climbing from each seed")
             workers.finish(
                 [cell for climb in plan.to_train for cell in climb.seed_cells(store)] + plan.players, store
             )
         summary = summarise(plan, store)
         report.write_report(summary, folder)
     if args.json:
-        common.print_json(summary.cores)
+        arguments.print_json(summary.cores)
     else:
         runs = f"{budget.steps:,} steps a run {report.teacher(budget)}, {budget.seeds} seeds"
         print(f"{runs}, 95% bootstrap intervals")
@@ -93,8 +93,10 @@ def run(args: argparse.Namespace) -> int:
     if absent := [
         core for core in CORES if core not in (*plan.named, *(row["core"] for row in summary.cores))
     ]:
-        common.tell(f"No results at this budget ship for {', '.join(absent)}: name them to train them here")
+        arguments.tell(
+            f"No results at this budget ship for {', '.join(absent)}: name them to train them here"
+        )
     if summary.incomplete:
-        common.tell(f"Not ranked, because some runs are missing: {', '.join(summary.incomplete)}")
-    common.tell(f"The report is {folder / report.REPORT}, and its picture {folder / 'ranking.png'}")
+        arguments.tell(f"Not ranked, because some runs are missing: {', '.join(summary.incomplete)}")
+    arguments.tell(f"The report is {folder / report.REPORT}, and its picture {folder / 'ranking.png'}")
     return INCOMPLETE if summary.incomplete else 0

@@ -4,18 +4,18 @@ import argparse
 
 from card_envs.errors import InputError, require
 from card_envs.registry import has_batch
-from card_experiments.commands import common, showing
+from card_experiments.commands.shared import arguments, game_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    showing.add_table_arguments(parser)
+    game_output.add_seating_arguments(parser)
     parser.add_argument(
         "agent", metavar="AGENT", help="a scripted player, a run's folder, a .zip or module:object"
     )
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="the deal or deals (default: 0)")
     parser.add_argument("--episodes", type=int, metavar="N", help="write a data set of N episodes")
     parser.add_argument("--deterministic", action="store_true", help="ask the agent for its likeliest action")
-    showing.add_output_arguments(
+    game_output.add_output_arguments(
         parser,
         "a .json replay, a .gif or a .png, and may be repeated; with --episodes, a folder such as expert-v0",
         required=True,
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    env_id, options = showing.table_of(args)
+    env_id, options = game_output.seating_of(args)
     if not has_batch(env_id):
         raise InputError(
             f"record runs on the simulated clock: use the simulated twin of {env_id}, with latency_ms"
@@ -31,18 +31,18 @@ def run(args: argparse.Namespace) -> None:
     if args.episodes is not None:
         _record_dataset(env_id, options, args)
         return
-    from card_experiments.lookup import find_policy
+    from card_agents.policies.by_name import find_policy
     from card_experiments.recording.lineup import Lineup
 
     if not args.out[0].suffix:
         raise InputError(
             f"--out got {args.out[0]}; it takes a .json, .gif or .png, or with --episodes a folder"
         )
-    showing.check_outputs(args)
+    game_output.check_outputs(args)
     policy = find_policy(args.agent, env_id, options)
-    sitting = Lineup(env_id, options, args.seed, args.agent, policy, args.deterministic).play_out()
-    showing.write_outputs(sitting, args)
-    showing.print_result(sitting, args)
+    recorded = Lineup(env_id, options, args.seed, args.agent, policy, args.deterministic).play_out()
+    game_output.write_outputs(recorded, args)
+    game_output.print_result(recorded, args)
 
 
 def _record_dataset(env_id: str, options: dict[str, object], args: argparse.Namespace) -> None:
@@ -54,7 +54,7 @@ def _record_dataset(env_id: str, options: dict[str, object], args: argparse.Name
     (folder,) = args.out
     made = write_dataset(folder, env_id, options, args.agent, args.episodes, args.seed, args.deterministic)
     if args.json:
-        common.print_json(made)
+        arguments.print_json(made)
     else:
         print(
             "{}: {episodes:,} episodes, {steps:,} steps, mean return {mean_return:.3f}".format(folder, **made)

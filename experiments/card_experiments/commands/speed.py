@@ -7,12 +7,12 @@ from typing import Any
 
 from card_agents.files import check_writable
 from card_envs.catalogue import CATALOGUE
-from card_envs.engine.options import whole
-from card_envs.engine.threads import MAX_THREADS
+from card_envs.engine.definition.options import integer
+from card_envs.engine.runtime.threads import MAX_THREADS
 from card_envs.errors import InputError, require
 from card_envs.registry import has_batch, refuse_batch, resolve_id
-from card_experiments.commands import common
-from card_experiments.printing import aligned
+from card_experiments.commands.shared import arguments
+from card_experiments.evaluation.text_tables import aligned
 
 _SB3_TABLES = 256
 _MAX_TABLES = 65_536
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--picture", type=Path, metavar="FILE", help="also plot the rates against batch size, as PNG"
     )
-    common.add_json_argument(parser)
+    arguments.add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,11 +50,11 @@ def run(args: argparse.Namespace) -> None:
     if not all(map(has_batch, ids)):
         refuse_batch()
     for tables in args.batches:
-        whole(1, _MAX_TABLES).check("--batches", tables)
+        integer(1, _MAX_TABLES).check("--batches", tables)
     for threads in args.threads:
-        whole(1, MAX_THREADS).check("--threads", threads)
+        integer(1, MAX_THREADS).check("--threads", threads)
     check_writable(args.picture)
-    common.tell("recording the actions to replay")
+    arguments.tell("recording the actions to replay")
     subjects = [
         ours.batched(env_id, tables, encoding, threads, play)
         for env_id in ids
@@ -68,10 +68,10 @@ def run(args: argparse.Namespace) -> None:
         subjects += [ours.batched(ids[0], _SB3_TABLES, "tokens", 1, play, sb3=True) for play in ours.PLAYS]
     others = list(peers.installed(args.batches, args.threads))
     if not others:
-        common.tell('no peer is installed: run pip install ".[peers]" in the card-envs folder for ratios')
-    rows = timing.measure(subjects + others, args.rounds, args.seconds, common.tell)
+        arguments.tell('no peer is installed: run pip install ".[peers]" in the card-envs folder for ratios')
+    rows = timing.measure(subjects + others, args.rounds, args.seconds, arguments.tell)
     if args.json:
-        common.print_json(rows)
+        arguments.print_json(rows)
     else:
         print(aligned(_table(rows)))
     if args.picture:

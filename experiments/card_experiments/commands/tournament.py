@@ -2,24 +2,25 @@
 
 import argparse
 
-from card_experiments.commands import common
-from card_experiments.printing import aligned, show_figure, shown_name
-from card_experiments.tournament import tournament
+from card_experiments.commands.shared import arguments
+from card_experiments.evaluation.report import show_figure, shown_name
+from card_experiments.evaluation.text_tables import aligned
+from card_experiments.evaluation.tournament import tournament
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_env_arguments(parser)
-    common.add_contest_arguments(parser)
-    common.add_json_argument(parser)
+    arguments.add_env_arguments(parser)
+    arguments.add_contest_arguments(parser)
+    arguments.add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    env_id, options = common.env_of(args)
+    env_id, options = arguments.env_of(args)
     result = tournament(
-        args.agents, env_id, args.episodes, args.seed, args.deterministic, options, common.tell
+        args.agents, env_id, args.episodes, args.seed, args.deterministic, options, arguments.tell
     )
     if args.json:
-        common.print_json(result)
+        arguments.print_json(result)
         return
     names = [row["agent"] for row in result["standings"]]
     rows = [["agent", "mean", *(f"against {name}" for name in names)]]

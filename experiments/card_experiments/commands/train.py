@@ -4,8 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from card_agents.catalogue import AGENTS, CORES
-from card_experiments.commands.common import (
+from card_agents.catalogue import AGENTS
+from card_agents.cores import CORES
+from card_agents.hyperparameters import MEANINGS
+from card_experiments.commands.shared.arguments import (
     add_device_argument,
     add_env_arguments,
     add_json_argument,
@@ -38,19 +40,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--init", metavar="RUN", help="start from a finished run's weights, or from pretrained"
     )
     parser.add_argument("--episodes", metavar="N", help="deals in the closing evaluation; 0 skips it")
+    parser.add_argument(
+        "--print-config",
+        action="store_true",
+        help="only print what the run would use, and where each value came from",
+    )
     again = parser.add_mutually_exclusive_group()
     again.add_argument("--resume", action="store_true", help="go on from the folder's last checkpoint")
     again.add_argument("--overwrite", action="store_true", help="replace the run that the folder holds")
     add_json_argument(parser)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "settings, for a --config file:\n" + "\n".join(
+        f"  {name:<24}{doc}".replace("%", "%%") for name, doc in MEANINGS.items()
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     from card_agents import load
-    from card_agents.files import write_whole
+    from card_agents.files import write_atomically
     from card_agents.runs import CHECKPOINT, EVALUATION
     from card_agents.settings import converted
-    from card_experiments.evaluation import compare
-    from card_experiments.printing import print_evaluation
+    from card_experiments.configs.explaining import as_toml, explained
+    from card_experiments.evaluation.report import print_evaluation
+    from card_experiments.evaluation.scoring import compare
     from card_experiments.training.run import carry_out, plan
 
     env_id, options = env_of(args)
@@ -59,7 +71,11 @@ def run(args: argparse.Namespace) -> None:
         name: getattr(args, name)
         for name in ("agent", "network", "core", "device", "steps", "seed", "self_play", "imitate", "init")
     }
-    config, folder = plan(env_id, words | {"options": options}, args.config, args.out, args.resume)
+    config, folder, sources = plan(env_id, words | {"options": options}, args.config, args.out, args.resume)
+    if args.print_config:
+        entries = explained(config, sources)
+        print_json(entries) if args.json else print(as_toml(entries))
+        return
     try:
         carry_out(config, folder, args.resume, args.overwrite, progress=True)
     except (KeyboardInterrupt, OSError):
@@ -75,6 +91,6 @@ def run(args: argparse.Namespace) -> None:
         results = comparison.results
         if not args.json:
             print_evaluation(comparison)
-        write_whole(folder / EVALUATION, json.dumps(results, indent=2) + "\n")
+        write_atomically(folder / EVALUATION, json.dumps(results, indent=2) + "\n")
     if args.json:
         print_json({"folder": str(folder), "evaluation": results})

@@ -23,7 +23,7 @@ class _WindowClosed(Exception):
 class Person:
     def __init__(self, lineup: Lineup, window: Window, speed: float) -> None:
         self._lineup, self._window, self._speed = lineup, window, speed
-        self._sitting = lineup.sitting
+        self._sitting = lineup.recorded
         self._artist = Artist(self._sitting.variant)
         self._focus = Focus()
         self._choices_made = 0
@@ -31,13 +31,13 @@ class Person:
 
     def play(self) -> None:
         """Until the game ends or the window is closed."""
-        sitting = self._sitting
+        recorded = self._sitting
         try:
-            while not sitting.over:
-                *lead_up, shot = self._artist.shots(sitting.scene())
+            while not recorded.over:
+                *lead_up, shot = self._artist.shots(recorded.scene())
                 for earlier in lead_up:
                     self._answer(earlier, [])
-                mask = sitting.mask(sitting.seat)
+                mask = recorded.mask(recorded.seat)
                 wait, legal = len(mask) - 1, mask.nonzero()[0].tolist()
                 action = self._answer(shot, [] if legal == [wait] else legal)
                 self._lineup.step(wait if action is None else action)

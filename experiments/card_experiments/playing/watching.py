@@ -8,16 +8,16 @@ from card_envs.rendering.canvas import CLOTH
 from card_envs.rendering.paint import GOLD, RAIL
 from card_envs.rendering.sdl import Rect
 from card_envs.rendering.window import Window
-from card_experiments.recording.sitting import Sitting
+from card_experiments.recording.recorded_game import RecordedGame
 
 _JUMPS = {"left": -1, "right": 1, "page up": -20, "page down": 20, "home": -math.inf, "end": math.inf}
 
 
-def watch(sitting: Sitting, window: Window, speed: float) -> None:
+def watch(recorded: RecordedGame, window: Window, speed: float) -> None:
     """Runs by itself until a key steps it. Space pauses and resumes."""
-    artist, last = Artist(sitting.variant), len(sitting.steps) - 1
+    artist, last = Artist(recorded.variant), len(recorded.steps) - 1
     step, running = 0, True
-    shots = artist.shots(sitting.scene(step))
+    shots = artist.shots(recorded.scene(step))
     while True:
         shot = shots[0]
         running = running and (step < last or len(shots) > 1)
@@ -35,12 +35,12 @@ def watch(sitting: Sitting, window: Window, speed: float) -> None:
             running = not running
         elif key is not None:
             step, running = int(min(max(step + _JUMPS[key], 0), last)), False
-            shots = artist.shots(sitting.scene(step))[-1:]
+            shots = artist.shots(recorded.scene(step))[-1:]
         elif len(shots) > 1:
             shots = shots[1:]
         else:
             step += 1
-            shots = artist.shots(sitting.scene(step))
+            shots = artist.shots(recorded.scene(step))
 
 
 def _next_key(window: Window, end: float) -> str | None:

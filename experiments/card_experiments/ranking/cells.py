@@ -12,20 +12,30 @@ import card_envs
 from card_agents import load
 from card_agents.episodic.rollout import Tables
 from card_agents.episodic.runners import runner_for
-from card_envs.engine.records import Array
-from card_envs.engine.seeds import FIRST_TUNING_SEED
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import read_metrics, train_if_needed
 from card_experiments.benchmark.store import cell_name
-from card_experiments.episodes import deal_seed, play_episodes, reference_figures
+from card_experiments.configs.run_config import RunConfig
+from card_experiments.evaluation.episodes import Observer, deal_seed, play_episodes, reference_figures
 from card_experiments.ranking.protocol import PASSING_SCORE, LadderSpec, Rung, rungs_passed, span
-from card_experiments.training.config import RunConfig
 
 EVALUATION_SEED = 2
 LAG_EDGES = [1, 3, 5, 9, 17, 33, 65]  # Each bin of the recall curve starts at one of these.
 
 # From a rung and the first seed of its deals to the returns, the tokens and the lengths of its episodes.
 _Play = Callable[[Rung, int], tuple[Array, Array, Array]]
+
+
+class TokenLog(Observer):
+    """Keeps every observation of one batch of episodes."""
+
+    def begin(self, envs: Any, first: int, observations: Array) -> None:
+        self.tokens = [observations]
+
+    def after(self, live: Array, observations: Array, rewards: Array, info: dict[str, Any]) -> None:
+        self.tokens.append(observations)
 
 
 @dataclass(frozen=True)
@@ -109,20 +119,12 @@ class LadderCell:
         return play
 
     def _scripted(self, rung: Rung, first_seed: int) -> tuple[Array, Array, Array]:
-        env_id, tokens = self.ladder.env, list[Array]()
+        env_id, episodes, log = self.ladder.env, rung.episodes(self.episodes), TokenLog()
         player = card_envs.scripted(self.agent, env_id, **rung.options)
         played = play_episodes(
-            player,
-            env_id,
-            rung.episodes(self.episodes),
-            0,
-            False,
-            rung.options,
-            None,
-            first_seed,
-            tokens.append,
+            player, env_id, episodes, 0, False, rung.options, first_seed=first_seed, observer=log
         )
-        return played.returns, np.array(tokens), played.steps
+        return played.returns, np.array(log.tokens), played.steps
 
     def _recall_counts(self, rung: Rung, tokens: Array, lengths: Array) -> list[list[int]]:
         """For each bin of lags: the trials, and those that succeeded."""

@@ -11,8 +11,8 @@ from card_agents.catalogue import core_class
 from card_agents.devices import local_device, usable_device
 from card_agents.episodic.runners import CompiledRunner
 from card_agents.kernels.network import can_compile
+from card_experiments.configs.run_config import RunConfig
 from card_experiments.training.checkpoint import Checkpoint
-from card_experiments.training.config import RunConfig
 from card_experiments.training.curriculum import stage_env, stages_of
 from card_experiments.training.loop import fixed_arithmetic, make_learner
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator, ScalarFormatter
 
-from card_agents.catalogue import CORES
+from card_agents.cores import CORES
 from card_agents.files import replacing
 from card_experiments.ranking.cells import LAG_EDGES
 from card_experiments.ranking.protocol import PASSING_SCORE, LadderSpec

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from card_agents.catalogue import CORES
+from card_agents.cores import CORES
 from card_envs.registry import describe
 from card_experiments.benchmark.fingerprints import fingerprints
 from card_experiments.benchmark.store import Store
+from card_experiments.configs.building import make_config
 from card_experiments.ranking.cells import LadderCell
 from card_experiments.ranking.protocol import (
     GAP_BASE,
@@ -19,7 +20,6 @@ from card_experiments.ranking.protocol import (
     LadderSpec,
     rungs_passed,
 )
-from card_experiments.training.config import make_config
 
 TUNING_SEED = 1_000  # Not among the seeds that are reported, so that choosing a rate flatters none of them.
 

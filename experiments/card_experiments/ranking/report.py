@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import write_whole
-from card_experiments.printing import csv_text, markdown_table, markdown_text
+from card_agents.files import write_atomically
+from card_experiments.evaluation.text_tables import csv_text, markdown_table, markdown_text
 from card_experiments.ranking.cost import STATE_STEPS
 from card_experiments.ranking.pictures import SUFFIXES, Painter
 from card_experiments.ranking.protocol import (
@@ -77,10 +77,10 @@ def write_report(summary: Summary, folder: Path) -> None:
             *_gap(summary),
             *_settings(summary),
         ]
-    write_whole(folder / "rungs.csv", csv_text(_rungs(summary)))
-    write_whole(folder / "ranking.json", json.dumps(summary.cores, indent=1) + "\n")
-    write_whole(folder / "table.tex", _latex(main_table(summary, _tex_text)))
-    write_whole(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
+    write_atomically(folder / "rungs.csv", csv_text(_rungs(summary)))
+    write_atomically(folder / "ranking.json", json.dumps(summary.cores, indent=1) + "\n")
+    write_atomically(folder / "table.tex", _latex(main_table(summary, _tex_text)))
+    write_atomically(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
 
 
 def _failures(summary: Summary) -> Iterable[str]:

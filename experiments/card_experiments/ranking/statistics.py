@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.stats import trim_mean
 
-from card_envs.engine.records import Array
-from card_experiments.intervals import figure
+from card_envs.engine.definition.records import Array
+from card_experiments.evaluation.intervals import figure
 
 RESAMPLES = 2000
 

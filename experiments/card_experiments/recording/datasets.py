@@ -14,13 +14,13 @@ import numpy as np
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
-from card_envs.engine.encoding import Encoder
-from card_envs.engine.masked import with_mask, without_mask
-from card_envs.engine.policies import StatefulCaller
+from card_agents.policies.by_name import find_policy, with_opponents_found
+from card_agents.policies.functions import FunctionPolicy
+from card_envs.engine.runtime.encoding import Encoder
+from card_envs.engine.runtime.masked import with_mask, without_mask
+from card_envs.engine.runtime.policies import StatefulCaller
 from card_envs.errors import InputError
-from card_experiments.episodes import check_deals, seeded
-from card_experiments.functions import FunctionPolicy
-from card_experiments.lookup import find_policy, with_opponents_found
+from card_experiments.evaluation.episodes import check_deals, seeded
 
 FORMAT_VERSION = 1
 _TABLES = 64

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 
 _COLORS = 127
 _UNCHANGED = _COLORS  # The transparent index.

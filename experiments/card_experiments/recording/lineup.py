@@ -7,23 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.engine.encoding import Encoder
-from card_envs.engine.options import PLAYER, PLAYERS, Options
-from card_envs.engine.policies import StatefulCaller
-from card_envs.engine.seeds import table_seeds
+from card_agents.policies.by_name import with_opponents_found
+from card_envs.engine.definition.options import Options
+from card_envs.engine.runtime.encoding import Encoder
+from card_envs.engine.runtime.policies import StatefulCaller
+from card_envs.engine.runtime.seeds import table_seeds
 from card_envs.errors import InputError
 from card_envs.registry import describe, keywords_of
-from card_experiments.episodes import seeded
-from card_experiments.lookup import with_opponents_found
+from card_experiments.evaluation.episodes import seeded
+from card_experiments.recording.recorded_game import RecordedGame
 from card_experiments.recording.replays import Replay, Seat
-from card_experiments.recording.sitting import Sitting
 
 
 def replay_options(options: Options) -> list[str]:
     """The options that a replay may hold. Who plays is in its seats instead."""
-    plain = [
-        each.name for each in dataclasses.fields(options) if each.metadata["takes"] not in (PLAYER, PLAYERS)
-    ]
+    plain = [each.name for each in dataclasses.fields(options) if each.name not in options.seat_options()]
     return [*plain, "max_episode_steps"]
 
 
@@ -59,7 +57,7 @@ class Lineup:
             for seat, name in enumerate(names)
         }
         kept = {name: value for name, value in options.items() if name in replay_options(variant.options)}
-        self.sitting = Sitting(Replay(env_id, kept, seed, seats), keywords.get("on_illegal", "replace"))
+        self.recorded = RecordedGame(Replay(env_id, kept, seed, seats), keywords.get("on_illegal", "replace"))
 
         self.seeded = partial(seeded, [policy, *variant.others().values()], seed)
         if hasattr(policy, "play_as_dealt"):
@@ -75,22 +73,22 @@ class Lineup:
 
     def step(self, action: int | None = None) -> None:
         """Advance once. `action` is the learner's, if no policy plays that seat and it is due."""
-        sitting, actions = self.sitting, {}
-        for seat in sitting.due():
+        recorded, actions = self.recorded, {}
+        for seat in recorded.due():
             if seat in self._policies:
                 caller, encode = self._policies[seat]
                 seen, starts = (
-                    encode(sitting.tokens(seat)[None].copy()),
-                    np.array([sitting.moves_made(seat) == 0]),
+                    encode(recorded.tokens(seat)[None].copy()),
+                    np.array([recorded.moves_made(seat) == 0]),
                 )
-                actions[seat] = int(caller(np.zeros(1, int), seen, sitting.mask(seat)[None], starts)[0])
+                actions[seat] = int(caller(np.zeros(1, int), seen, recorded.mask(seat)[None], starts)[0])
             else:
                 assert action is not None
                 actions[seat] = action
-        sitting.step(actions)
+        recorded.step(actions)
 
-    def play_out(self) -> Sitting:
+    def play_out(self) -> RecordedGame:
         with self.seeded():
-            while not self.sitting.over:
+            while not self.recorded.over:
                 self.step()
-        return self.sitting
+        return self.recorded

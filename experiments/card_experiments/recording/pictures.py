@@ -11,7 +11,7 @@ from card_envs.errors import InputError
 from card_envs.rendering.artist import Artist
 from card_envs.rendering.scene import Shot
 from card_experiments.recording.gif import write_gif
-from card_experiments.recording.sitting import Sitting
+from card_experiments.recording.recorded_game import RecordedGame
 
 _LAST_MS = 2000
 _PALETTE_SAMPLES = 16
@@ -27,13 +27,13 @@ class Framing:
     speed: float
 
 
-def _shots(sitting: Sitting, artist: Artist, framing: Framing) -> list[Shot]:
+def _shots(recorded: RecordedGame, artist: Artist, framing: Framing) -> list[Shot]:
     start_ms = 1000 * framing.start
     end_ms = start_ms + 1000 * (framing.seconds or math.inf)
     chosen: list[Shot] = []
     now_ms = 0.0
-    for step in range(len(sitting.steps)):
-        for shot in artist.shots(sitting.scene(step)):
+    for step in range(len(recorded.steps)):
+        for shot in artist.shots(recorded.scene(step)):
             if now_ms >= end_ms:
                 return chosen
             now_ms += shot.hold_ms
@@ -44,9 +44,9 @@ def _shots(sitting: Sitting, artist: Artist, framing: Framing) -> list[Shot]:
     return [*chosen[:-1], replace(chosen[-1], hold_ms=max(chosen[-1].hold_ms, _LAST_MS * framing.speed))]
 
 
-def write_picture(sitting: Sitting, path: Path, framing: Framing) -> None:
-    artist = Artist(sitting.variant)
-    shots = _shots(sitting, artist, framing)
+def write_picture(recorded: RecordedGame, path: Path, framing: Framing) -> None:
+    artist = Artist(recorded.variant)
+    shots = _shots(recorded, artist, framing)
 
     def picture(shot: Shot) -> Image.Image:
         full = Image.fromarray(artist.draw(shot.scene).pixels())

@@ -8,38 +8,38 @@ from reprlib import repr as brief
 from card_envs.errors import InputError
 from card_envs.registry import describe, resolve_id
 from card_experiments.recording.lineup import replay_options
+from card_experiments.recording.recorded_game import RecordedGame, checksum
 from card_experiments.recording.replays import Replay, Seat, check_keys, read_replay
-from card_experiments.recording.sitting import Sitting, checksum
 
 
-def open_replay(path: Path) -> Sitting:
+def open_replay(path: Path) -> RecordedGame:
     try:
         return play_back(read_replay(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def play_back(replay: Replay) -> Sitting:
-    sitting = _deal(replay)
-    names = sitting.variant.options.seat_names()
-    while not sitting.over:
-        due = sitting.due()
+def play_back(replay: Replay) -> RecordedGame:
+    recorded = _deal(replay)
+    names = recorded.variant.options.seat_names()
+    while not recorded.over:
+        due = recorded.due()
         spent = [
-            seat for seat in due if sitting.moves_made(seat) == len(replay.seats[names[seat]].actions or ())
+            seat for seat in due if recorded.moves_made(seat) == len(replay.seats[names[seat]].actions or ())
         ]
         if spent and replay.result is None:
             break
-        sitting.step({seat: _next_action(sitting, seat, replay.seats[names[seat]]) for seat in due})
+        recorded.step({seat: _next_action(recorded, seat, replay.seats[names[seat]]) for seat in due})
     for seat, name in enumerate(names):
-        if (left := len(replay.seats[name].actions or ()) - sitting.moves_made(seat)) > 0:
-            why = "the game has ended" if sitting.over else "another seat's actions have run out"
-            raise InputError(f"{why} after action {sitting.moves_made(seat)} of {name}, who has {left} more")
+        if (left := len(replay.seats[name].actions or ()) - recorded.moves_made(seat)) > 0:
+            why = "the game has ended" if recorded.over else "another seat's actions have run out"
+            raise InputError(f"{why} after action {recorded.moves_made(seat)} of {name}, who has {left} more")
     if replay.result is not None:
-        _check_result(replay.result, sitting.result())
-    return sitting
+        _check_result(replay.result, recorded.result())
+    return recorded
 
 
-def _deal(replay: Replay) -> Sitting:
+def _deal(replay: Replay) -> RecordedGame:
     # A file must never choose code to run. Both `module:id` and the option `game` would import a module.
     if ":" in replay.env:
         raise InputError(
@@ -55,22 +55,22 @@ def _deal(replay: Replay) -> Sitting:
     learner = options.seat_names()[options.learner_seat]
     if replay.seats[learner].actions is None:
         raise InputError(f"seat {learner} has no actions, but it is the one that a replay follows")
-    return Sitting(replace(replay, env=env_id))
+    return RecordedGame(replace(replay, env=env_id))
 
 
-def _next_action(sitting: Sitting, seat: int, recorded: Seat) -> int:
-    options, made, mask = sitting.variant.options, sitting.moves_made(seat), sitting.mask(seat)
-    where = f"at step {len(sitting.steps)}, action {made + 1} of {options.seat_names()[seat]}"
-    if recorded.actions is None or made == len(recorded.actions):
+def _next_action(recorded: RecordedGame, seat: int, stored: Seat) -> int:
+    options, made, mask = recorded.variant.options, recorded.moves_made(seat), recorded.mask(seat)
+    where = f"at step {len(recorded.steps)}, action {made + 1} of {options.seat_names()[seat]}"
+    if stored.actions is None or made == len(stored.actions):
         raise InputError(f"{where} is missing: the actions end before the game does")
-    action = recorded.actions[made]
+    action = stored.actions[made]
     if not 0 <= action < len(mask):
         raise InputError(f"{where} is {brief(action)}, outside the action space 0..{len(mask) - 1}")
     where += f" is {action} ({options.action_names(seat)[action]})"
     if not mask[action]:
         raise InputError(f"{where}, which is illegal; the legal actions are {mask.nonzero()[0].tolist()}")
-    if recorded.checks is not None and list(recorded.checks[made : made + 1]) != [
-        checksum(sitting.tokens(seat), action)
+    if stored.checks is not None and list(stored.checks[made : made + 1]) != [
+        checksum(recorded.tokens(seat), action)
     ]:
         raise InputError(
             f"{where}, and fails its check: the action or the table differs from the recorded game"

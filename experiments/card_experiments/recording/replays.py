@@ -7,9 +7,9 @@ from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
 
-from card_agents.files import write_whole
-from card_envs.engine.cards import is_whole
-from card_envs.engine.seeds import SEED_LIMIT
+from card_agents.files import write_atomically
+from card_envs.engine.definition.options import is_integer
+from card_envs.engine.runtime.seeds import SEED_LIMIT
 from card_envs.errors import InputError
 
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ def write_replay(replay: Replay, path: Path) -> None:
     text = "\n".join(["{", *lines, '  "seats": {', ",\n".join(seats), "  }", "}", ""])
     if len(text) > MAX_BYTES:
         raise InputError(f"this game is too long for a replay: the limit is {MAX_BYTES:,} bytes")
-    write_whole(path, text)
+    write_atomically(path, text)
 
 
 def read_replay(path: Path) -> Replay:
@@ -56,15 +56,15 @@ def parse_replay(content: bytes) -> Replay:
         raise InputError(f"it is too large for a replay: the limit is {MAX_BYTES:,} bytes")
     top = _object(_json(content), "the file")
     version = top.get("format_version", FORMAT_VERSION)
-    if not is_whole(version) or version != FORMAT_VERSION:
+    if not is_integer(version) or version != FORMAT_VERSION:
         raise InputError(f"format_version is {brief(version)}; this release reads version {FORMAT_VERSION}")
     check_keys(top, "the file", ("format_version", "env", "seed", "seats"), ("options", "result"))
     env, seed, result = top["env"], top["seed"], top.get("result")
     _expect(isinstance(env, str), "env", env, "an id")
-    _expect(is_whole(seed) and 0 <= seed < SEED_LIMIT, "seed", seed, "a whole number in 0..2**64-1")
+    _expect(is_integer(seed) and 0 <= seed < SEED_LIMIT, "seed", seed, "a whole number in 0..2**64-1")
     if result is not None:
         for name, value in _object(result, "result").items():
-            is_number = (is_whole(value) or isinstance(value, float)) and abs(value) < 1e300
+            is_number = (is_integer(value) or isinstance(value, float)) and abs(value) < 1e300
             _expect(is_number, f"result {brief(name)}", value, "a number")
     seats = {
         name: _seat(seat, f"seat {brief(name)}") for name, seat in _object(top["seats"], "seats").items()
@@ -132,7 +132,7 @@ def _seat(entry: Any, where: str) -> Seat:
     _expect(isinstance(player, str), f"player of {where}", player, "a name")
     _expect(isinstance(actions, list | None), f"actions of {where}", actions, "a list")
     for number, action in enumerate(actions or (), start=1):
-        if not is_whole(action):
+        if not is_integer(action):
             _expect(False, f"action {number} of {where}", action, "a whole number")
     if checks is None:
         return Seat(player, actions)

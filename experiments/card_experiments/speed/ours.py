@@ -8,8 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 import card_envs
-from card_envs.engine.batch import Snapshot
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.batch import Snapshot
 from card_experiments.speed.timing import Subject
 
 PLAYS = ("expert", "random")

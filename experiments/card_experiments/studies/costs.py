@@ -14,9 +14,9 @@ import numpy as np
 import card_envs
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe
-from card_experiments.commands.common import tell
-from card_experiments.evaluation import package_versions
-from card_experiments.studies.running import run_study
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.scoring import package_versions
+from card_experiments.studies.command_line import run_study
 
 FORMAT = 1
 LONG_RUN_STEPS = 100_000_000
@@ -47,7 +47,7 @@ def table_bytes(env_id: str) -> int:
     variant = describe(env_id)
     seats = len(variant.options.seat_names())
     return int(
-        variant.game.module("rules").TABLE.itemsize + seats * variant.game.module("players").MIND.itemsize
+        variant.game.module("rules").STATE.itemsize + seats * variant.game.module("players").MEMORY.itemsize
     )
 
 
@@ -70,7 +70,7 @@ def memory_growth(steps: int) -> dict[str, float]:
 
 def stepping_share(steps: int) -> float:
     """The share of a default `ppo` run on Concentration that goes on stepping and on masks."""
-    from card_experiments.training.config import make_config
+    from card_experiments.configs.building import make_config
     from card_experiments.training.curriculum import blueprint_of, stage_env, stages_of
 
     config, spent = make_config("Concentration", {"agent": "ppo"}), []

@@ -6,10 +6,10 @@ from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.runs import had_labels, read_run_config
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import has_batch
-from card_experiments.commands.common import tell
-from card_experiments.evaluation import evaluate
-from card_experiments.printing import show_figure
-from card_experiments.studies.running import HELD_OUT_SEED, run_study
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.report import show_figure
+from card_experiments.evaluation.scoring import evaluate
+from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
 
 # Each answer on the wall clock is a call of its own, so an episode takes about a second.
 WALL_CLOCK_EPISODES = 100

@@ -3,12 +3,12 @@
 from contextlib import closing
 from typing import Any
 
-from card_agents.catalogue import CORES
-from card_envs.engine.seeds import FIRST_TUNING_SEED
-from card_experiments.commands.common import tell
-from card_experiments.episodes import deal_seed
-from card_experiments.evaluation import package_versions
-from card_experiments.studies.running import HELD_OUT_SEED, run_study
+from card_agents.cores import CORES
+from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.episodes import deal_seed
+from card_experiments.evaluation.scoring import package_versions
+from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
 
 FORMAT = 1
 SEEDS, MOST_STEPS, EPISODES = (0, 1, 2), 1_000_000, 100

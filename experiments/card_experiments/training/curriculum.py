@@ -9,11 +9,11 @@ from stable_baselines3.common.vec_env import VecEnv
 import card_envs
 from card_agents.building import Blueprint, shapes
 from card_agents.episodic.ladder import Ladder, Reference
-from card_agents.loading import spaces_of
+from card_agents.policies.by_name import with_opponents_found
+from card_agents.spaces import spaces_of
 from card_envs.errors import InputError
-from card_experiments.episodes import reference_figures
-from card_experiments.lookup import with_opponents_found
-from card_experiments.training.config import RunConfig
+from card_experiments.configs.run_config import RunConfig
+from card_experiments.evaluation.episodes import reference_figures
 from card_experiments.training.padding import PaddedBoard
 
 _REFERENCE_EPISODES = 200

@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter
 
 from card_agents.files import replacing
 from card_envs.registry import describe
-from card_experiments.training.config import RunConfig
+from card_experiments.configs.run_config import RunConfig
 
 
 def draw_curve(path: Path, config: RunConfig, rows: list[dict[str, float]]) -> None:

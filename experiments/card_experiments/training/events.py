@@ -1,11 +1,11 @@
 """A run's metrics for TensorBoard."""
 
+import shutil
+import tempfile
 import time
 from pathlib import Path
 
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 from card_agents.files import replacing
 
@@ -25,12 +25,9 @@ def add_events(folder: Path, rows: list[dict[str, float]]) -> None:
     if not new_rows:
         return
     started = time.time() - rows[-1]["seconds"]
-    with replacing(folder / f"{_PREFIX}{len(rows):06}") as draft, draft.open("wb") as file:
-        writer = RecordWriter(file)
-        writer.write(Event(file_version="brain.Event:2").SerializeToString())
-        for row in new_rows:
-            values = [Summary.Value(tag=name, simple_value=row[name]) for name in row if name != "steps"]
-            event = Event(
-                wall_time=started + row["seconds"], step=row["steps"], summary=Summary(value=values)
-            )
-            writer.write(event.SerializeToString())
+    with tempfile.TemporaryDirectory() as drafts, replacing(folder / f"{_PREFIX}{len(rows):06}") as draft:
+        with SummaryWriter(drafts) as writer:
+            for row in new_rows:
+                for name in row.keys() - {"steps"}:
+                    writer.add_scalar(name, row[name], row["steps"], started + row["seconds"])
+        shutil.copyfile(next(Path(drafts).iterdir()), draft)

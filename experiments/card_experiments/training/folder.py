@@ -8,15 +8,15 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from card_agents.files import DRAFTS, write_whole
-from card_agents.loading import spaces_of
+from card_agents.files import DRAFTS, write_atomically
 from card_agents.runs import CHECKPOINT, CONFIG, EVALUATION, FORMAT_VERSION, METRICS, WEIGHTS, read_run_config
+from card_agents.spaces import spaces_of
 from card_agents.tensors import read_tensors, write_tensors
 from card_envs.errors import InputError
 from card_envs.registry import describe
-from card_experiments.evaluation import package_versions
+from card_experiments.configs.run_config import RunConfig
+from card_experiments.evaluation.scoring import package_versions
 from card_experiments.training.checkpoint import Checkpoint
-from card_experiments.training.config import RunConfig
 from card_experiments.training.curve import draw_curve
 from card_experiments.training.events import add_events, event_files
 
@@ -78,7 +78,7 @@ class RunFolder:
         }
         for old in [*(self.path / name for name in FILES), *event_files(self.path / EVENTS)]:
             old.unlink(missing_ok=True)
-        write_whole(self.path / CONFIG, json.dumps(record, indent=2) + "\n")
+        write_atomically(self.path / CONFIG, json.dumps(record, indent=2) + "\n")
         first.write(self.path / CHECKPOINT)
 
     def last_checkpoint(self) -> Checkpoint:
@@ -94,7 +94,7 @@ class RunFolder:
         writer = csv.DictWriter(table, list(columns), lineterminator="\n")
         writer.writeheader()
         writer.writerows(checkpoint.rows)
-        write_whole(self.path / METRICS, table.getvalue())
+        write_atomically(self.path / METRICS, table.getvalue())
         add_events(self.path / EVENTS, checkpoint.rows)
 
     def finish(self, config: RunConfig, checkpoint: Checkpoint) -> None:

@@ -17,15 +17,16 @@ from tqdm import tqdm
 
 from card_agents.building import shapes
 from card_agents.devices import usable_device
-from card_agents.loading import spaces_of, without_opponents
+from card_agents.spaces import spaces_of
 from card_agents.tensors import read_tensors
-from card_envs.engine.limits import check_memory
+from card_envs.engine.runtime.limits import check_memory
 from card_envs.errors import InputError
+from card_envs.registry import without_opponents
+from card_experiments.configs.origins import weights_file
+from card_experiments.configs.run_config import RunConfig
 from card_experiments.training.checkpoint import Checkpoint
-from card_experiments.training.config import RunConfig
 from card_experiments.training.curriculum import Stage, blueprint_of, stage_env, stage_ladder, stages_of
 from card_experiments.training.folder import RunFolder
-from card_experiments.training.origins import weights_file
 from card_experiments.training.recorder import Recorder
 from card_experiments.training.selfplay import Pool, PoolKeeper
 
@@ -44,7 +45,7 @@ def first_checkpoint(config: RunConfig, out: Path) -> Checkpoint:
     """What a run starts from: nothing, or the weights that its `init` names."""
     if config.init is None:
         return Checkpoint()
-    path = weights_file(config.init, config.env, without_opponents(config.options))
+    path = weights_file(config.init, config.env, without_opponents(config.env, config.options))
     if path.parent.resolve() == out.resolve():
         raise InputError(f"a run cannot replace {out}, which it starts from: choose another --out")
     (weights, _), spaces = (

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
-from card_agents.padding import Padding
-from card_envs.engine.fields import Fields
+from card_agents.policies.padding import Padding
+from card_envs.engine.definition.fields import Fields
 
 
 class PaddedBoard(VecEnvWrapper):

@@ -11,8 +11,8 @@ from tqdm import tqdm
 from card_agents.episodic.ladder import Ladder
 from card_envs.errors import InputError
 from card_envs.registry import describe
+from card_experiments.configs.run_config import RunConfig
 from card_experiments.training.checkpoint import Checkpoint
-from card_experiments.training.config import RunConfig
 from card_experiments.training.folder import RunFolder
 
 CHECKPOINT_SECONDS = 10.0

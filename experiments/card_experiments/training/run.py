@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import card_agents
-from card_agents.files import held
+from card_agents.files import locked
 from card_agents.importing import reference_to
 from card_agents.runs import CONFIG, WEIGHTS, read_run_config
 from card_agents.trust import allow_imports, trusting
 from card_envs.errors import InputError
-from card_experiments.training.config import RunConfig, make_config, read_config_file
+from card_experiments.configs.building import config_and_sources, make_config
+from card_experiments.configs.files import read_config_file
+from card_experiments.configs.run_config import RunConfig
 
 Where = str | os.PathLike[str]
 
@@ -58,7 +60,7 @@ def train(
         "init": None if init is None else os.fspath(init),
     }
     with trusting(trust):
-        run, folder = plan(env_id, words, config, out, resume)
+        run, folder, _ = plan(env_id, words, config, out, resume)
         finished = carry_out(run, folder, resume, overwrite, progress, callback)
     return card_agents.load(folder, run.env, device=run.device, **run.options) if finished else None
 
@@ -69,13 +71,19 @@ def plan(
     config: Where | Mapping[str, Any] | None,
     out: Where | None,
     resume: bool,
-) -> tuple[RunConfig, Path]:
-    """The run that is asked for, and its folder. `words` override `config`, except where they are None."""
+) -> tuple[RunConfig, Path, dict[str, str]]:
+    """The run that is asked for, its folder, and where its values came from.
+
+    `words` override `config`, except where they are None.
+    """
     from_file = config if isinstance(config, Mapping) else read_config_file(Path(config)) if config else {}
     layers = [from_file, {key: value for key, value in words.items() if value is not None}]
-    folder = _default_folder(make_config(env_id, *layers)) if out is None else Path(out).expanduser()
+    names = ["the config file", "the command line", "the stored run"]
+    if out is None or not resume:
+        asked, sources = config_and_sources(env_id, list(zip(names, layers, strict=False)))
+    folder = _default_folder(asked) if out is None else Path(out).expanduser()
     if not resume:
-        return make_config(env_id, *layers), folder
+        return asked, folder, sources
     if not (folder / CONFIG).exists():
         raise InputError(f"there is no run to resume in {folder}: it has no {CONFIG}")
     stored = read_run_config(folder)
@@ -85,10 +93,10 @@ def plan(
         raise InputError(f"the run in {folder} was started with agent {started.agent!r}")
     if started.init and layers[1].get("init", from_file.get("init")) == started.init["run"]:
         layers.append({"init": started.init})  # Its weights are in the checkpoint, wherever that run now is.
-    asked = make_config(env_id, stored, *layers)
+    asked, sources = config_and_sources(env_id, [(names[-1], stored), *zip(names, layers, strict=False)])
     if difference := started.first_difference(asked):
         raise InputError(f"the run in {folder} was started with {difference}; a run resumes as it began")
-    return asked, folder
+    return asked, folder, sources
 
 
 def carry_out(
@@ -110,7 +118,7 @@ def carry_out(
         return True
     try_out(config)
     first = None if resume else first_checkpoint(config, path)
-    with held(path):
+    with locked(path):
         if first is not None:
             folder.refuse_if_used(overwrite)
             folder.start(config, first)

@@ -8,9 +8,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor
 
 from card_agents.building import Blueprint, Policy
-from card_envs.engine.fields import Fields
-from card_envs.engine.policies import Caller, State, merged_state
-from card_envs.engine.records import Array
+from card_envs.engine.definition.fields import Fields
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.policies import Caller, State, merged_state
 
 SELVES = 24  # Copies taken over a run, evenly.
 # Each self in play costs a call of the network on every step, so the older ones take turns.

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from card_agents.networks.deck import Deck
-from card_envs.engine.batch import Batch
-from card_envs.engine.encoding import Encoder
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.encoding import Encoder
 from card_envs.errors import InputError
 from card_envs.registry import describe
-from card_experiments.evaluation import evaluate
+from card_experiments.evaluation.scoring import evaluate
 from card_experiments.training import train
 
 POINTERS = ["led", "trick_led", "trick_reply"]
@@ -28,7 +28,7 @@ def rollout():
     batch, steps = Batch(VARIANT, 3, autoreset=True), []
     batch.reset(0)
     for _ in range(45):
-        steps.append((batch.tokens[0].astype(np.int64), batch.tables["fresh"].copy(), batch.masks[0] == 1))
+        steps.append((batch.tokens[0].astype(np.int64), batch.states["fresh"].copy(), batch.masks[0] == 1))
         batch.step()
     return [torch.tensor(np.array(part)) for part in zip(*steps, strict=True)]
 

@@ -5,12 +5,12 @@ from math import comb
 import numpy as np
 import pytest
 
-from card_envs.engine.batch import Batch
-from card_envs.engine.scripted import ScriptedPolicy
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.scripted import ScriptedPolicy
 from card_envs.games.card_lottery.odds import chances_paid
 from card_envs.games.card_lottery.options import LEADING, ROUND_SHOWN
 from card_envs.registry import describe
-from card_experiments.evaluation import compare, evaluate
+from card_experiments.evaluation.scoring import compare, evaluate
 
 GAMES = 20_000
 
@@ -21,14 +21,14 @@ def play(player="lowest", games=GAMES, watch=None, **options):
     policy = ScriptedPolicy(variant, player) if isinstance(player, str) else player
     batch, state = Batch(variant, games, autoreset=True), None
     batch.reset(0)
-    ends, live = batch.tables.copy(), np.ones(games, bool)
+    ends, live = batch.states.copy(), np.ones(games, bool)
     while live.any():
         if watch is not None and not watch(variant.fields("tokens").decode(batch.tokens[0])):
             break
         batch.actions[0], state = policy.predict(batch.tokens[0], state, action_masks=batch.masks[0])
         batch.step()
-        ended = live & batch.tables["ended"]
-        ends[ended], live[ended] = batch.tables[ended], False
+        ended = live & batch.states["ended"]
+        ends[ended], live[ended] = batch.states[ended], False
     return ends
 
 

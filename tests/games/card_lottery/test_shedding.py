@@ -2,7 +2,7 @@
 
 import pytest
 
-from card_envs.engine.cards import parse_card
+from card_envs.engine.runtime.chosen_deals import parse_card
 from card_envs.games.card_lottery.options import BEATEN, NO_TRICK, TAKEN, THROWN_BACK
 from card_envs.games.card_lottery.text import describe as as_text
 from support.games.card_lottery import Table

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from card_envs.engine.cards import card_name, parse_card
+from card_envs.engine.helpers.cards import card_name
+from card_envs.engine.runtime.chosen_deals import parse_card
 from support.games.card_lottery import Table, check
 
 
@@ -13,7 +14,7 @@ def rank(card):
 
 def play_rounds(table, first_seat, rng):
     """Returns the hands and chips that the rounds leave."""
-    options, state = table.variant.options, table.batch.tables[0]
+    options, state = table.variant.options, table.batch.states[0]
     players, deck, prizes = options.players, state["dealer_deck"].tolist(), state["banker_deck"].tolist()
     hands, chips, gone = [[] for _ in range(players)], [-options.ante] * players, 0
     while deck:
@@ -28,11 +29,9 @@ def play_rounds(table, first_seat, rng):
         for worth in placed:
             prize = prizes.pop(0)
             for holders, pays in ((new, worth), (hands, 0)):
-                claims = [
-                    (s, card) for s in seats for card in sorted(holders[s]) if rank(card) == rank(prize)
-                ]
-                if claims:
-                    seat, card = claims[0]
+                queue = [(s, card) for s in seats for card in sorted(holders[s]) if rank(card) == rank(prize)]
+                if queue:
+                    seat, card = queue[0]
                     holders[seat].remove(card)
                     chips[seat] += pays
                     gone += 1
@@ -43,7 +42,7 @@ def play_rounds(table, first_seat, rng):
             assert table.face_up(seat) == set(map(card_name, hands[seat]))
         assert table.view()["chips"] == chips
         assert sum(table.view()["holding"]) + gone + len(deck) == 52
-        check(table.batch.tables[0], options)
+        check(table.batch.states[0], options)
         table.play("wait")
         first_seat += 1
     return hands, chips
@@ -59,7 +58,7 @@ def shed(table, hands, leader, rng):
         assert table.legal(seat) == ([card_name(card) for card in sorted(cards)] or ["wait"])
         move = str(rng.choice(table.legal(seat)))
         table.play(move)
-        check(table.batch.tables[0], options)
+        check(table.batch.states[0], options)
         return [parse_card(move)] if cards else []
 
     for _ in range(options.max_tricks):

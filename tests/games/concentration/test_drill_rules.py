@@ -8,7 +8,8 @@ import card_envs
 from card_envs import InputError
 from card_envs.games.concentration.analysis import partner_trials
 from card_experiments import evaluate
-from card_experiments.episodes import play_episodes
+from card_experiments.evaluation.episodes import play_episodes
+from card_experiments.ranking.cells import TokenLog
 from support.concentration_table import BOARD, Table
 
 STUDY = "CardEnvs/ConcentrationStudy-v0"
@@ -136,8 +137,9 @@ def test_a_trial_is_a_first_card_whose_partner_was_seen_and_is_still_there():
 
 
 def test_a_forgetful_player_finds_recent_partners_and_not_old_ones():
-    env_id, tokens = "CardEnvs/ConcentrationEvents-v0", []
-    player = card_envs.scripted("forgetful-4", env_id)
-    played = play_episodes(player, env_id, 200, 0, False, {}, watch=tokens.append)
-    lags, found = partner_trials(gym.make(env_id, encoding="tokens").unwrapped.decode(tokens), played.steps)
+    env_id, log = "CardEnvs/ConcentrationEvents-v0", TokenLog()
+    played = play_episodes(card_envs.scripted("forgetful-4", env_id), env_id, 200, 0, False, {}, observer=log)
+    lags, found = partner_trials(
+        gym.make(env_id, encoding="tokens").unwrapped.decode(log.tokens), played.steps
+    )
     assert found[lags <= 3].all() and found[lags > 20].mean() < 0.35

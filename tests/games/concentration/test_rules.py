@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from card_envs.games.concentration.options import FACE_DOWN, FIRST_CARD, MISSED, TAKEN
+from card_envs.games.concentration.constants import FACE_DOWN, FIRST_CARD, MISSED, TAKEN
 from support.concentration_table import BOARD, ID, Table
 
 
@@ -120,7 +120,7 @@ def test_the_first_seat_and_the_layout_are_drawn_evenly():
     movers = envs.decode(envs.reset(seed=0)[0])["mover"]
     assert np.bincount(movers) == pytest.approx([8000] * 3, abs=300)
     for slot in range(8):
-        assert np.unique(envs.batch.tables["cards"][:, slot], return_counts=True)[1] == pytest.approx(
+        assert np.unique(envs.batch.states["cards"][:, slot], return_counts=True)[1] == pytest.approx(
             [3000] * 8, abs=210
         )
 

@@ -5,10 +5,10 @@ from math import comb
 import numpy as np
 import pytest
 
-from card_envs.engine.batch import Batch
-from card_envs.engine.scripted import ScriptedPolicy
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.scripted import ScriptedPolicy
 from card_envs.registry import describe
-from card_experiments.evaluation import compare
+from card_experiments.evaluation.scoring import compare
 
 GAMES = 20_000
 FOUR_STANDARD_ERRORS = 4 * 0.4 / GAMES**0.5  # Of a win rate near 0.2.
@@ -48,7 +48,7 @@ def test_the_chances_of_a_match_are_the_closed_forms_in_every_round(players, dec
     before = 0
     for _ in range(12):
         batch.step()
-        first, second = batch.tables["rank"][:, :, :players].transpose(1, 0, 2).copy()
+        first, second = batch.states["rank"][:, :, :players].transpose(1, 0, 2).copy()
         own.append((first[:, 0] == second[:, 0]).mean())
         unmatched.append((first != second[:, :1]).all(1).mean())
         repeats.append((first[:, 0] == before).mean())
@@ -70,7 +70,7 @@ def test_no_seat_is_favoured_when_all_play_alike(name):
     for _ in range(12):
         batch.actions[0], state = policy.predict(batch.tokens[0], state, action_masks=batch.masks[0])
         batch.step()
-    standings = batch.tables["standing"][:, :5]
+    standings = batch.states["standing"][:, :5]
     best = standings == standings.max(1, keepdims=True)
     assert (best / best.sum(1, keepdims=True)).mean(0) == pytest.approx([0.2] * 5, abs=FOUR_STANDARD_ERRORS)
 

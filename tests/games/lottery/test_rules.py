@@ -5,7 +5,8 @@ from statistics import median_low
 import numpy as np
 import pytest
 
-from card_envs.engine.batch import Batch
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.seating import Seating
 from card_envs.errors import InputError
 from card_envs.games.lottery.text import describe as as_text
 from card_envs.registry import describe
@@ -19,7 +20,7 @@ class Table:
 
     def __init__(self, first="", second="", first_seat=0, seed=0, **options):
         variant = describe("Lottery", **options)
-        self.options, self.batch = variant.options, Batch(variant, scripts={})
+        self.options, self.batch = variant.options, Batch(variant, seating=Seating.every_seat())
         self.batch.reset(seed, {"decks": [first.split(), second.split()], "first_seat": first_seat})
 
     def play(self, *proposals):
@@ -109,9 +110,9 @@ def test_all_claims_are_settled_at_once():
 
 def test_unclaimed_piles_stay_and_the_next_stake_goes_on_top():
     table = Table(LOW, HIGH)
-    decks = table.batch.tables["decks"].copy()
+    decks = table.batch.states["decks"].copy()
     table.play(4)
-    table.batch.tables["decks"] = decks
+    table.batch.states["decks"] = decks
     view = table.play(3)
     assert (view["pile"], view["rounds_left"]) == ([7] * 5, 10)
 
@@ -147,7 +148,7 @@ def test_before_the_end_only_chips_are_rewarded_and_a_pile_counts_as_its_owners(
     ],
 )
 def test_three_or_four_players_split_one_deck(options, split):
-    decks = Table(**options).batch.tables["decks"][0, :, : 26 if split else 52]
+    decks = Table(**options).batch.states["decks"][0, :, : 26 if split else 52]
     suits = [{"CDHS"[card // 13] for card in deck} for deck in decks]
     assert suits == ([set("HC"), set("DS")] if split else [set("CDHS")] * 2)
 
@@ -201,4 +202,4 @@ def test_random_games_follow_a_plain_model_and_conserve_chips_and_cards(players)
         chips, piles = plain_round(chips, piles, median_low([p for p in proposals if p] or [1]), view)
         assert (view["chips"], view["pile"]) == (chips, piles)
         assert sum(view["chips"]) + sum(view["pile"]) == 0
-        check(table.batch.tables[0], table.options)
+        check(table.batch.states[0], table.options)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import card_envs
-from card_envs.engine.batch import Batch
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.seating import Seating
 from card_envs.registry import describe
 from support.games.menagerie import redeal
 from support.menagerie_table import ACTIONS
@@ -104,8 +105,12 @@ def test_the_expert_calls_an_older_match_at_once_and_the_shorter_of_two_names():
 def test_away_from_the_table_it_plays_the_same_game_on_observations_alone(name):
     """A policy is handed nothing but observations and masks, so it has no way to know more."""
     variant = describe("Menagerie", max_flips=60)
-    seated = Batch(variant, 16, scripts={seat: variant.script(name, seat, "") for seat in (1, 2, 3)})
-    apart = Batch(variant, 16, scripts={})
+    seated = Batch(
+        variant,
+        16,
+        seating=Seating.every_seat({seat: variant.scripted_player(name, seat, "") for seat in (1, 2, 3)}),
+    )
+    apart = Batch(variant, 16, seating=Seating.every_seat())
     policies = [card_envs.scripted(name, "Menagerie", seat=seat, max_flips=60) for seat in range(4)]
     states = [None] * 4
     for batch in (seated, apart):
@@ -129,7 +134,7 @@ def test_changing_what_is_hidden_changes_no_decision_in_the_window(name):
     env = gym.make("CardEnvs/Menagerie-v0", opponents=name).unwrapped
     rng, calls = np.random.default_rng(0), 0
     env.reset(seed=3)
-    table = env.batch.tables[0]
+    table = env.batch.states[0]
     while table.flips < 10:
         env.step(PASS)
     while table.flips < 40:

@@ -81,7 +81,7 @@ def test_an_action_after_its_window_is_dropped_and_the_next_window_is_whole(make
     first_window(env, clock)
     view = answer(env, clock, seconds, np.flatnonzero(env.unwrapped.action_masks())[0])
     assert (view["dropped_action"], view["tick"], view["flips_left"]) == (True, 0, 498)
-    assert not env.unwrapped.batch.tables["false_calls"][0, 0]
+    assert not env.unwrapped.batch.states["false_calls"][0, 0]
     view = answer(env, clock, 0)
     assert (view["dropped_action"], view["tick"]) == (False, 1)
 

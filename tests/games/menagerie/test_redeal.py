@@ -9,7 +9,8 @@ import pytest
 from scipy.stats import chisquare
 
 import card_envs
-from card_envs.engine.batch import Batch
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.seating import Seating
 from card_envs.registry import describe
 from support.games.menagerie import check
 from support.menagerie_table import Table
@@ -50,7 +51,7 @@ def test_with_four_cards_left_a_deal_is_as_likely_as_it_makes_the_glimpses_whate
         if actions is not None:
             table.step(actions)
     assert table.held == [13, 0, 26, 13] and table.flipper == 2
-    worlds = Batch(table.variant, 6000, scripts={}, encoding="tokens")
+    worlds = Batch(table.variant, 6000, seating=Seating.every_seat(), encoding="tokens")
     worlds.set_state(table.batch.get_state())
     for seed in (0, 10_000):  # The second redeal has only what the first one kept to go on.
         worlds.redeal(seed)
@@ -65,7 +66,7 @@ def test_with_four_cards_left_a_deal_is_as_likely_as_it_makes_the_glimpses_whate
 
 def test_a_card_that_was_called_on_falsely_is_never_redrawn_as_a_match():
     table = Table("K", "Q", "5", "7", calls="reflex").skip(2).window({2: "call"})
-    worlds = Batch(table.variant, 500, scripts={}, encoding="tokens")
+    worlds = Batch(table.variant, 500, seating=Seating.every_seat(), encoding="tokens")
     worlds.set_state(table.batch.get_state())
     worlds.redeal(0)
     assert set(ranks_at(worlds.true_state(), (3, 13)).ravel()) == {*range(10), 12}
@@ -75,7 +76,7 @@ def test_a_card_that_was_called_on_falsely_is_never_redrawn_as_a_match():
 def test_the_seats_history_replays_on_a_redealt_table(options):
     """Every seat acts as before. Only the noise of a glimpse may differ, and only for a card that changed."""
     variant, rng, redrawn = describe("Menagerie", **options), np.random.default_rng(0), 0
-    batch, players = Batch(variant, scripts={}, encoding="tokens"), variant.options.players
+    batch, players = Batch(variant, seating=Seating.every_seat(), encoding="tokens"), variant.options.players
 
     def play(choice, actions):
         batch.reset(seed, choice)
@@ -96,7 +97,7 @@ def test_the_seats_history_replays_on_a_redealt_table(options):
     for seed in range(10):
         actions, length = [], 10 + 12 * seed
         start, history = play(None, actions)
-        first_seat, before = int(batch.tables["first_seat"][0]), batch.true_state()
+        first_seat, before = int(batch.states["first_seat"][0]), batch.true_state()
         batch.redeal(seed)
         assert_same(batch.view(), history[-1][0])
         # Each card of the first deal gives way to the one that now lies where it ended.
@@ -139,7 +140,7 @@ def test_scripted_opponents_decide_afresh_on_the_card_that_is_now_there(turned):
 def test_the_order_of_naming_that_is_still_to_come_is_redrawn():
     table = card_envs.make_parallel("Menagerie")
     table.reset(seed=0)
-    worlds = Batch(table.variant, 600, scripts={})
+    worlds = Batch(table.variant, 600, seating=Seating.every_seat())
     worlds.set_state(table.get_state())
     worlds.redeal(0)
     assert len(np.unique(worlds.tables["naming_order"], axis=0)) == 6
@@ -153,7 +154,7 @@ def test_whole_games_stay_sound_with_a_redeal_on_every_step(opponents):
     for step in range(400):
         envs.redeal(10 * step)
         assert_same(envs.batch.view(), envs.decode(observations))
-        table = envs.batch.tables[step % 4]
+        table = envs.batch.states[step % 4]
         check(table, envs.variant.options)
         assert table["over"] or table["calls"] == np.count_nonzero(table["called"])
         assert (table["windows"] <= table["flips"]).all() and (table["calls_made"] >= 0).all()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from card_experiments import evaluate
-from card_experiments.evaluation import compare
+from card_experiments.evaluation.scoring import compare
 from support.menagerie_table import Table
 
 PLAIN = {"turning_ms": 0}

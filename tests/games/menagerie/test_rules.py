@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from card_envs import InputError
-from card_envs.engine.batch import Batch
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.seating import Seating
 from card_envs.registry import describe
 from support.menagerie_table import ACTIONS, Table
 
@@ -25,7 +26,7 @@ def laid_out(*cards, **options):
 
 
 def by_hand(size, **options):
-    batch = Batch(describe("Menagerie", **options), size, scripts={}, encoding="tokens")
+    batch = Batch(describe("Menagerie", **options), size, seating=Seating.every_seat(), encoding="tokens")
     batch.reset(0)
     return batch
 
@@ -42,15 +43,15 @@ def test_the_whole_deck_is_dealt_one_card_at_a_time_from_the_first_seat():
     batch = by_hand(1, players=5)
     batch.reset(0, {"decks": [range(52)], "first_seat": 3})
     for seat, first_card in enumerate([2, 3, 4, 0, 1]):
-        held = batch.tables["held"][0, seat]
-        assert batch.tables["cards"][0, seat, :held].tolist() == list(range(first_card, 52, 5))
+        held = batch.states["held"][0, seat]
+        assert batch.states["cards"][0, seat, :held].tolist() == list(range(first_card, 52, 5))
 
 
 def test_twelve_players_get_their_cards_in_order_too():
     batch = by_hand(1, players=12)
     batch.reset(0, {"decks": [range(52)], "first_seat": 11})
-    assert batch.tables["cards"][0, 11, :5].tolist() == [0, 12, 24, 36, 48]
-    assert batch.tables["cards"][0, 10, :4].tolist() == [11, 23, 35, 47]
+    assert batch.states["cards"][0, 11, :5].tolist() == [0, 12, 24, 36, 48]
+    assert batch.states["cards"][0, 10, :4].tolist() == [11, 23, 35, 47]
 
 
 def test_the_names_are_in_the_order_of_their_actions():

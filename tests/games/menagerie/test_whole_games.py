@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from card_envs.engine.batch import Batch
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.seating import Seating
 from card_envs.registry import describe
 from support.games.menagerie import check
 from support.menagerie_table import ACTIONS, Table
@@ -93,13 +94,13 @@ def test_a_plain_model_plays_the_same_game(players, seed):
 @pytest.mark.parametrize("players", range(3, 13))
 def test_under_random_play_the_52_cards_are_always_there_and_every_game_ends(players):
     variant, rng = describe("Menagerie", players=players), np.random.default_rng(players)
-    batch = Batch(variant, 8, scripts={}, encoding="tokens", autoreset=True)
+    batch = Batch(variant, 8, seating=Seating.every_seat(), encoding="tokens", autoreset=True)
     batch.reset(0)
     for _ in range(players + 1 + 500 * 20):
         batch.actions[:] = (rng.random(batch.masks.shape) * batch.masks).argmax(-1)
         batch.step()
         assert batch.reports["reward"].sum(0) == pytest.approx(0)
-        first_games = batch.tables[batch.tables["episode"] == 1]
+        first_games = batch.states[batch.states["episode"] == 1]
         for table in first_games:
             check(table, variant.options)
         if first_games["over"].all():

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from card_envs.engine.batch import Batch
-from card_envs.engine.cards import card_name, parse_card
+from card_envs.engine.helpers.cards import card_name
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.chosen_deals import parse_card
+from card_envs.engine.runtime.seating import Seating
 from card_envs.games.card_lottery.options import DEFENDING, LEADING, NO_TRICK, OVER
 from card_envs.registry import describe
 
@@ -24,13 +26,13 @@ def as_bits(cards):
     return sum(1 << parse_card(card) for card in cards)
 
 
-def redeal(table, options, seat, rng):
-    rng.shuffle(table["dealer_deck"][table["dealt"] :])
-    turned_up = (options.prizes - table["prizes_left"]) // 4 * 4
-    rng.shuffle(table["banker_deck"][turned_up:])
-    if table["phase"] < LEADING or options.recall:
+def redeal(state, options, seat, rng):
+    rng.shuffle(state["dealer_deck"][state["dealt"] :])
+    turned_up = (options.prizes - state["prizes_left"]) // 4 * 4
+    rng.shuffle(state["banker_deck"][turned_up:])
+    if state["phase"] < LEADING or options.recall:
         return
-    hands, trick = table["position"]["hands"], table["trick"]
+    hands, trick = state["position"]["hands"], state["trick"]
     in_view = 0 if trick["outcome"] == NO_TRICK else 1 << int(trick["led"]) | 1 << int(trick["reply"])
     hidden = {other: cards_in(hands[other] & ~in_view) for other in range(options.players) if other != seat}
     shuffled = iter(rng.permutation([card for cards in hidden.values() for card in cards]))
@@ -38,17 +40,17 @@ def redeal(table, options, seat, rng):
         hands[other] = hands[other] & in_view | as_bits([next(shuffled) for _ in cards])
 
 
-def check(table, options):
-    position = table["position"]
-    assert table["chips"].sum() == 0
-    assert table["prizes_left"] <= table["fund"] <= table["prizes_left"] * options.max_prize
-    assert sorted(table["dealer_deck"]) == sorted(table["banker_deck"]) == list(range(52))
+def check(state, options):
+    position = state["position"]
+    assert state["chips"].sum() == 0
+    assert state["prizes_left"] <= state["fund"] <= state["prizes_left"] * options.max_prize
+    assert sorted(state["dealer_deck"]) == sorted(state["banker_deck"]) == list(range(52))
     held = [card for hand in position["hands"] for card in cards_in(hand)]
-    held += [position["led"]] if table["phase"] == DEFENDING else []
+    held += [position["led"]] if state["phase"] == DEFENDING else []
     assert len(held) == len(set(held))
-    assert set(held) <= set(table["dealer_deck"][: table["dealt"]])
-    assert not table["new_cards"].any() and not position["hands"][options.players :].any()
-    assert position["tricks_left"] > 0 or table["phase"] == OVER
+    assert set(held) <= set(state["dealer_deck"][: state["dealt"]])
+    assert not state["new_cards"].any() and not position["hands"][options.players :].any()
+    assert position["tricks_left"] > 0 or state["phase"] == OVER
 
 
 class Table:
@@ -57,20 +59,20 @@ class Table:
     def __init__(self, dealer="", banker="", first_seat=0, seed=0, **options):
         self.variant = describe("CardLottery", **options)
         self.banker = self.variant.options.players
-        self.batch = Batch(self.variant, scripts={}, on_illegal="raise")
+        self.batch = Batch(self.variant, seating=Seating.every_seat(), on_illegal="raise")
         self.batch.reset(seed, {"decks": [dealer.split(), banker.split()], "first_seat": first_seat})
         self.returns = np.zeros(self.banker + 1)
 
     @classmethod
     def shedding(cls, *hands, **options):
         """A game whose rounds are over and left these hands, with no chips moved."""
-        table = cls(players=len(hands), ante=0, **options)
-        while table.view()["prizes_left"]:
-            table.play(table.legal(table.banker)[0])
-        table.batch.tables["position"]["hands"][0, : len(hands)] = [as_bits(hand.split()) for hand in hands]
-        table.batch.tables["chips"], table.returns[:] = 0, 0
-        table.play("wait")
-        return table
+        state = cls(players=len(hands), ante=0, **options)
+        while state.view()["prizes_left"]:
+            state.play(state.legal(state.banker)[0])
+        state.batch.states["position"]["hands"][0, : len(hands)] = [as_bits(hand.split()) for hand in hands]
+        state.batch.states["chips"], state.returns[:] = 0, 0
+        state.play("wait")
+        return state
 
     def view(self, seat=0):
         return {name: values[0].tolist() for name, values in self.batch.view(seat).items()}

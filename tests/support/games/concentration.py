@@ -1,6 +1,6 @@
 import numpy as np
 
-from card_envs.games.concentration.options import FIRST_CARD, MISSED, STUDIED, TAKEN
+from card_envs.games.concentration.constants import FIRST_CARD, MISSED, STUDIED, TAKEN
 
 VARIANTS = [
     {},
@@ -26,18 +26,18 @@ VARIANTS = [
 ]
 
 
-def redeal(table, options, seat, rng):
-    hidden = np.flatnonzero(table.face[: options.slots] == 0)
-    if table.outcome == STUDIED:
-        hidden = hidden[hidden != table.event_slot - 1]
-    table.cards[hidden] = rng.permutation(table.cards[hidden])
+def redeal(state, options, seat, rng):
+    hidden = np.flatnonzero(state.face[: options.slots] == 0)
+    if state.outcome == STUDIED:
+        hidden = hidden[hidden != state.event_slot - 1]
+    state.cards[hidden] = rng.permutation(state.cards[hidden])
 
 
-def check(table, options):
-    status = table.status[: options.slots]
-    assert sorted(table.cards[: options.slots]) == sorted(options.deck_cards()[0])
-    assert (status == TAKEN).sum() == 2 * table.pairs.sum() == options.slots - 2 * table.pairs_left
+def check(state, options):
+    status = state.status[: options.slots]
+    assert sorted(state.cards[: options.slots]) == sorted(options.deck_cards()[0])
+    assert (status == TAKEN).sum() == 2 * state.pairs.sum() == options.slots - 2 * state.pairs_left
     assert ((status == FIRST_CARD).sum(), (status == MISSED).sum()) in {(0, 0), (1, 0), (0, 2)}
-    assert np.array_equal(table.can_turn[: options.slots], (status != TAKEN) & (status != FIRST_CARD))
-    assert 0 <= table.mover < options.players
-    assert table.turns <= options.turn_limit
+    assert np.array_equal(state.can_turn[: options.slots], (status != TAKEN) & (status != FIRST_CARD))
+    assert 0 <= state.mover < options.players
+    assert state.turns <= options.turn_limit

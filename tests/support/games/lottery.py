@@ -9,14 +9,14 @@ VARIANTS = [
 ]
 
 
-def redeal(table, options, seat, rng):
-    for deck, cards in zip(table["decks"], options.deck_cards(), strict=True):
+def redeal(state, options, seat, rng):
+    for deck, cards in zip(state["decks"], options.deck_cards(), strict=True):
         rng.shuffle(deck[: len(cards)])
 
 
-def check(table, options):
-    assert table["standing"].sum() == 0
-    assert (table["pile"] >= 0).all()
-    assert not table["standing"][options.players :].any()
-    for deck, cards in zip(table["decks"], options.deck_cards(), strict=True):
+def check(state, options):
+    assert state["standing"].sum() == 0
+    assert (state["pile"] >= 0).all()
+    assert not state["standing"][options.players :].any()
+    for deck, cards in zip(state["decks"], options.deck_cards(), strict=True):
         assert sorted(deck[: len(cards)]) == cards

@@ -24,34 +24,34 @@ VARIANTS = [
 ]
 
 
-def redeal(table, options, seat, rng):
+def redeal(state, options, seat, rng):
     """Reshuffle the stacks, the covered cards of the piles, and the names that are out of view."""
     hidden = [
         (owner, place)
         for owner in range(options.players)
-        for place in range(table["held"][owner])
-        if place != table["pile"][owner] - 1
+        for place in range(state["held"][owner])
+        if place != state["pile"][owner] - 1
     ]
     where = tuple(np.transpose(hidden))
-    table["cards"][where] = rng.permutation(table["cards"][where])
-    if table["phase"] == PLAY and not options.recall and options.calls == "names":
+    state["cards"][where] = rng.permutation(state["cards"][where])
+    if state["phase"] == PLAY and not options.recall and options.calls == "names":
         others = [other for other in range(options.players) if other != seat]
-        free = [name for name in range(1, NAME_COUNT + 1) if name != table["name"][seat]]
-        table["name"][others] = rng.permutation(free)[: len(others)]
+        free = [name for name in range(1, NAME_COUNT + 1) if name != state["name"][seat]]
+        state["name"][others] = rng.permutation(free)[: len(others)]
 
 
-def check(table, options):
+def check(state, options):
     seats = range(options.players)
-    hands = [table["cards"][seat, : table["held"][seat]].tolist() for seat in seats]
+    hands = [state["cards"][seat, : state["held"][seat]].tolist() for seat in seats]
     assert sorted(card for hand in hands for card in hand) == list(range(52))
     for seat, hand in enumerate(hands):
-        pile = int(table["pile"][seat])
+        pile = int(state["pile"][seat])
         assert 0 <= pile <= len(hand)
-        assert table["top"][seat] == (1 + hand[pile - 1] % 13 if pile else 0)
-        assert bool(table["out"][seat]) == (not hand)
-    names = [name for name in table["name"].tolist() if name]
-    assert len(set(names)) == len(names) == table["named"]
-    assert table["races_won"].sum() == table["races_lost"].sum() <= table["flips"] <= options.max_flips
-    assert 0 <= table["tick"] < options.ticks
-    if table["phase"] == PLAY and not table["over"]:
-        assert table["pile"][table["flipper"]] > 0
+        assert state["top"][seat] == (1 + hand[pile - 1] % 13 if pile else 0)
+        assert bool(state["out"][seat]) == (not hand)
+    names = [name for name in state["name"].tolist() if name]
+    assert len(set(names)) == len(names) == state["named"]
+    assert state["races_won"].sum() == state["races_lost"].sum() <= state["flips"] <= options.max_flips
+    assert 0 <= state["tick"] < options.ticks
+    if state["phase"] == PLAY and not state["over"]:
+        assert state["pile"][state["flipper"]] > 0

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from card_agents.catalogue import CORES
-from card_agents.files import write_whole
+from card_agents.cores import CORES
+from card_agents.files import write_atomically
 from card_experiments.benchmark.store import CELL_FORMAT, Job, Outcome, Store
 from card_experiments.ranking.plan import make_plan
 from card_experiments.ranking.protocol import LADDERS, Budget
@@ -42,5 +42,5 @@ def publish(folder: Path, budget: Budget) -> int:
         f"{json.dumps(name)}: {json.dumps(each)}" for name, each in outcomes.items() if isinstance(each, dict)
     ]
     listed = ",\n".join(lines)
-    write_whole(path_of(budget), f'{{"format_version": {CELL_FORMAT}, "cells": {{\n{listed}\n}}}}\n')
+    write_atomically(path_of(budget), f'{{"format_version": {CELL_FORMAT}, "cells": {{\n{listed}\n}}}}\n')
     return len(lines)

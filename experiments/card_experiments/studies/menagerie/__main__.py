@@ -5,10 +5,10 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from card_agents.files import check_writable, write_whole
+from card_agents.files import check_writable, write_atomically
 from card_envs.errors import InputError, MissingExtraError, require
-from card_experiments.episodes import check_deals
-from card_experiments.evaluation import package_versions
+from card_experiments.evaluation.episodes import check_deals
+from card_experiments.evaluation.scoring import package_versions
 from card_experiments.studies.menagerie import measuring, stopping
 
 FORMAT = 1
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         results = context | measure(episodes, args.seed)
     except (InputError, MissingExtraError, OSError) as error:
         parser.error(str(error))
-    write_whole(path, json.dumps(results, indent=2) + "\n")
+    write_atomically(path, json.dumps(results, indent=2) + "\n")
     print(f"wrote {path}")
     if args.part is None:
         from card_experiments.studies.menagerie.picture import draw

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 import card_envs
-from card_envs.engine.batch import Batch
-from card_envs.engine.cards import DECK_SIZE
+from card_envs.engine.helpers.cards import DECK_SIZE
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.seating import Seating
 from card_envs.registry import describe
 from card_experiments.analysis import analyse
-from card_experiments.episodes import deal_seed, play_episodes
-from card_experiments.intervals import figure, resampled_means
+from card_experiments.evaluation.episodes import deal_seed, play_episodes
+from card_experiments.evaluation.intervals import figure, resampled_means
 from card_experiments.studies.menagerie import policies
 
 SIMULATED, WALL_CLOCK = "CardEnvs/Menagerie-v0", "CardEnvs/MenagerieRealTime-v0"
@@ -28,7 +29,9 @@ def share(policy: Any, episodes: int, seed: int, **options: Any) -> dict[str, fl
 
 def flips_among_adults(players: int, episodes: int, seed: int) -> float:
     """The median number of cards turned in a game of adults alone."""
-    batch = Batch(describe(SIMULATED, players=players), episodes, scripts={}, autoreset=True)
+    batch = Batch(
+        describe(SIMULATED, players=players), episodes, seating=Seating.every_seat(), autoreset=True
+    )
     batch.reset(deal_seed(seed, 0))
     adult = card_envs.scripted("adult", SIMULATED, players=players)
     adult.set_random_seed(seed)
@@ -38,7 +41,7 @@ def flips_among_adults(players: int, episodes: int, seed: int) -> float:
         actions, state = adult.predict(seen, state, action_masks=batch.masks)
         batch.actions[:] = actions.reshape(players, episodes)
         batch.step()
-        flips = np.where((flips == 0) & batch.tables["over"], batch.tables["flips"], flips)
+        flips = np.where((flips == 0) & batch.states["over"], batch.states["flips"], flips)
     return float(np.median(flips))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import card_envs
-from card_envs.engine.policies import State
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.policies import State
 from card_envs.games.menagerie.options import NAME_COUNT, NAMES, NAMING, PASS, PLAY, WAIT
 from card_envs.registry import describe
 
@@ -48,12 +48,17 @@ class ChangedExpert(Policy):
     def predict(
         self, observation: Array, state: State, episode_start: Array, deterministic: bool, action_masks: Array
     ) -> tuple[Array, State]:
-        minds, notes = (
+        memories, notes = (
             (None, np.zeros((1, len(observation), 2), int)) if state is None else (state[:1], state[1])
         )
-        actions, minds = self._expert.predict(observation, minds, episode_start, deterministic, action_masks)
+        actions, memories = self._expert.predict(
+            observation, memories, episode_start, deterministic, action_masks
+        )
         notes = notes.copy()
-        return self.change(actions, self._fields.decode(observation), action_masks, notes[0]), (*minds, notes)  # type: ignore[misc]
+        return self.change(actions, self._fields.decode(observation), action_masks, notes[0]), (
+            *memories,
+            notes,
+        )  # type: ignore[misc]
 
     def change(self, actions: Array, view: View, masks: Array, notes: Array) -> Array:
         """`notes` are two integers for each table, which are kept from step to step."""

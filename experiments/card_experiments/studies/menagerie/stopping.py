@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.engine.cards import DECK_SIZE, RANKS
+from card_envs.engine.helpers.cards import DECK_SIZE, RANKS
 from card_envs.games.menagerie import players, stopping
 from card_envs.games.menagerie.glimpses import clarity
 from card_envs.games.menagerie.options import MenagerieOptions
-from card_experiments.commands.common import tell
-from card_experiments.evaluation import compare
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.scoring import compare
 
 LEADS = (-3, -2, -1, 0)  # In letters. With a name at least as long as the rival's, waiting is free.
 GAMES = ("CardEnvs/Menagerie-v0", "CardEnvs/MenagerieReflex-v0")

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from card_experiments.commands.common import tell
-from card_experiments.episodes import deal_seed
-from card_experiments.evaluation import package_versions
-from card_experiments.intervals import t_figure
-from card_experiments.studies.running import HELD_OUT_SEED, run_study
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.episodes import deal_seed
+from card_experiments.evaluation.intervals import t_figure
+from card_experiments.evaluation.scoring import package_versions
+from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
 
 FORMAT = 1
 SEEDS, EPISODES = (0, 1, 2), 500

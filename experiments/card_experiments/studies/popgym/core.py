@@ -6,10 +6,10 @@ It is given its last action, the face at that place and the last reward's sign: 
 from contextlib import closing
 from typing import Any
 
-from card_experiments.commands.common import tell
-from card_experiments.evaluation import package_versions
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.scoring import package_versions
+from card_experiments.studies.command_line import run_study
 from card_experiments.studies.popgym.__main__ import DEALS, SEEDS, with_interval
-from card_experiments.studies.running import run_study
 
 FORMAT = 1
 CORE = "linear"

@@ -7,9 +7,9 @@ from gymnasium.spaces import Discrete
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecMonitor
 
 import card_envs
-from card_envs.engine.fields import TOKEN, Fields, category
-from card_envs.engine.records import Array
-from card_envs.games.concentration.options import FACE_DOWN
+from card_envs.engine.definition.fields import TOKEN, Fields, category
+from card_envs.engine.definition.records import Array
+from card_envs.games.concentration.constants import FACE_DOWN
 
 NO_SLOT = -1
 

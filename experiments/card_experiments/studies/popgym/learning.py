@@ -9,7 +9,7 @@ import numpy as np
 from stable_baselines3.common.utils import LinearSchedule
 
 from card_agents import RecurrentMaskablePPO
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 from card_experiments.studies.popgym.inputs import POPGymTables, SmallTables
 from card_experiments.training.loop import training_seeds
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from card_envs import optimum
-from card_envs.engine.records import Array
+from card_envs.engine.definition.records import Array
 from card_experiments.studies.popgym.inputs import make_popgym
 
 # Our options for the same board.

@@ -1,0 +1,1 @@
+"""A game as text, for agents that read and write."""

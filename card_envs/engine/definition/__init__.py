@@ -1,0 +1,1 @@
+"""Describing a game: its options, fields, records and the functions that it supplies."""

@@ -1,0 +1,1 @@
+"""Helpers for rules: cards, seats, dealing, random draws and plain English."""

@@ -1,0 +1,329 @@
+"""A batch of tables: the arrays that the kernels work on. Every adapter is a view of one."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from card_envs.engine.definition.fields import TOKEN
+from card_envs.engine.definition.layout import (
+    CHECK_AND_STEP,
+    CHECK_ONLY,
+    REPORT,
+    RESUME_PAUSED,
+    SCRATCH,
+    STEP_ONLY,
+    BatchArrays,
+)
+from card_envs.engine.definition.options import integer, one_of
+from card_envs.engine.definition.records import Array
+from card_envs.engine.definition.variant import Variant
+from card_envs.engine.runtime.chosen_deals import chosen_deal, own_reset_options
+from card_envs.engine.runtime.game_kernels import kernels_for
+from card_envs.engine.runtime.limits import check_memory
+from card_envs.engine.runtime.opponents import seat_opponents
+from card_envs.engine.runtime.seating import Seating
+from card_envs.engine.runtime.seeds import random_seed, table_seeds
+from card_envs.engine.runtime.threads import MAX_THREADS, share_out, threads_worth_using
+from card_envs.engine.runtime.work_queue import ALONE
+from card_envs.errors import InputError
+
+MAX_TABLES = 2**20
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A batch at one moment. It fits any batch with the same game, options and seating, and the same
+    size unless it is of one table, which then fills them all."""
+
+    fit: tuple[Any, ...]
+    arrays: tuple[bytes, ...]
+    opponents: tuple[Any, ...]
+    adapter: Any = None  # What an adapter keeps besides, such as whose turn it is.
+
+
+def _restore(arrays: Sequence[Array], saved: Sequence[bytes]) -> None:
+    for array, content in zip(arrays, saved, strict=True):
+        array[...] = np.frombuffer(content, array.dtype).reshape(array.shape)
+
+
+class Batch:
+    """Many tables of one variant. Results are in `tokens`, `masks` and `reports`, indexed `[agent, table]`.
+
+    An agent is a seat that is driven from outside the kernel, by the caller or by a policy opponent. The
+    learner is agent 0, and `seats` has each agent's seat. `states` has each table's record.
+
+    `tokens` is a new array after every step and reset, so it can be handed out. The others are reused.
+    """
+
+    def __init__(
+        self,
+        variant: Variant,
+        size: int = 1,
+        *,
+        seating: Seating | None = None,
+        encoding: str = "features",
+        on_illegal: str = "replace",
+        autoreset: bool = False,
+        max_episode_steps: int | None = None,
+        threads: int = 1,
+        adapter_bytes: int = 0,
+    ) -> None:
+        """`adapter_bytes` is the memory that the caller will need for each table."""
+        integer(1, MAX_TABLES).check("num_envs", size)
+        one_of("replace", "raise").check("on_illegal", on_illegal)
+        integer(1, 2**62).or_none().check("max_episode_steps", max_episode_steps)
+        integer(1, MAX_THREADS).check("threads", threads)
+        self.variant, self.size = variant, int(size)
+        seating = seating or Seating.around_learner(variant)
+        self._opponents = seat_opponents(variant, seating.policies, self.size, encoding)
+        self._setup = variant.setup(seating.scripted)
+        self._setup["autoreset"], self._setup["refuse_illegal"] = autoreset, on_illegal == "raise"
+        self._setup["single_advance"], self._setup["max_steps"] = (
+            seating.single_advance,
+            max_episode_steps or 0,
+        )
+        self._knowledge = variant.knowledge(seating.scripted)
+        self._kernels = kernels_for(variant.game, bool(self._setup["agents"][0] == 1))
+        self._threads = threads_worth_using(self.size, threads)
+        self._free_deal = self._setup["free_deal"].copy()
+
+        setup = self._setup[0]
+        self.seats: list[int] = setup["seat_of_agent"][: setup["agents"]].tolist()
+        self._waits = setup["wait"][self.seats]
+        agents = (len(self.seats), self.size)
+        records = (
+            self._setup.dtype["blank_state"].itemsize
+            + setup["seats"] * self._setup.dtype["blank_memory"].itemsize
+        )
+        results = len(self.seats) * (
+            2 * setup["tokens"] * TOKEN().itemsize + 2 * self._waits.max() + REPORT.itemsize
+        )
+        advice = "lower num_envs" + ', or use encoding="tokens"' * (encoding == "features")
+        check_memory(
+            self.size * int(records + results + adapter_bytes), f"a batch of {self.size:,} tables", advice
+        )
+        self.states = np.zeros(self.size, self._setup.dtype["blank_state"])
+        self._memories = np.zeros((self.size, setup["seats"]), self._setup.dtype["blank_memory"])
+        self.actions = np.zeros(agents, np.int64)
+        self.tokens = np.zeros((*agents, setup["tokens"]), TOKEN)
+        self.masks = np.zeros((*agents, self._waits.max() + 1), np.int8)
+        self.reports = np.zeros(agents, REPORT)
+        self._dealt = False
+        self._gather_arrays()
+
+    def _gather_arrays(self) -> None:
+        shared = (
+            self._setup,
+            self._knowledge,
+            self.states,
+            self._memories,
+            self.actions,
+            self.masks,
+            self.reports,
+        )
+        self._arrays = BatchArrays(*shared, np.zeros(1, SCRATCH), ALONE)
+        self._scratches = [np.zeros(1, SCRATCH) for _ in range(self._threads)]
+        for thread, scratch in enumerate(self._scratches):
+            scratch["thread"] = thread
+
+    def chosen_deal(self, choice: Mapping[str, Any] | None) -> Array:
+        """Check the options of a reset, and pack them for the rules."""
+        if choice is None:
+            return self._free_deal
+        options = self.variant.options
+        return chosen_deal(own_reset_options(choice, vars(options)), options.deck_cards(), options.players)
+
+    def reset(
+        self, seed: Any = None, choice: Mapping[str, Any] | None = None, which: Array | None = None
+    ) -> None:
+        """Deal the tables that `which` marks, by default all."""
+        chosen = self.chosen_deal(choice)
+        everything = np.ones(self.size, bool)
+        if which is None:
+            which = everything
+        elif not which.all():
+            self.require_dealt()
+        with self._all_or_nothing():
+            self._deal(seed, chosen, which, everything)
+
+    def _deal(self, seed: Any, chosen: Array, which: Array, everything: Array) -> None:
+        if seed is not None or not self._dealt:
+            seeds, episodes = self.states["seed"], self.states["episode"]
+            for index, each in enumerate(table_seeds(seed, self.size)):
+                if which[index] and (each is not None or not self._dealt):
+                    seeds[index], episodes[index] = random_seed() if each is None else each, 0
+        self._dealt = True
+        self.tokens = np.empty_like(self.tokens)
+        self._begin(chosen, which, everything)
+
+    def restart(self, which: Array) -> None:
+        """Deal the next episode within the step just made, overwriting those tables' results."""
+        with self._all_or_nothing():
+            self._begin(self._free_deal, which, which)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """If a policy opponent raises or is interrupted, undo the step, or its move would be replaced."""
+        arrays = (
+            (self.states, self._memories, self.actions, self.masks, self.reports) if self._opponents else ()
+        )
+        saved, tokens, dealt = [array.tobytes() for array in arrays], self.tokens, self._dealt
+        states = [copy.deepcopy(opponent.caller.state) for opponent in self._opponents]
+        try:
+            yield
+        except BaseException:
+            _restore(arrays, saved)
+            self.tokens, self._dealt = tokens, dealt
+            for opponent, state in zip(self._opponents, states, strict=True):
+                opponent.caller.state = state
+            raise
+
+    def _begin(self, chosen: Array, to_deal: Array, to_observe: Array) -> None:
+        self._kernels.begin(self._arrays, self.tokens, chosen, to_deal, to_observe)
+        if self._opponents:
+            self._ask_opponents(to_deal)
+
+    def step(self) -> None:
+        """Play `actions`, whose agents the caller has filled."""
+        if not self._dealt:
+            self.require_dealt()
+        if not self._opponents:
+            self._advance()
+            return
+        with self._all_or_nothing():
+            self._advance()
+            self._ask_opponents(np.ones(self.size, bool))
+            while (paused := self.states["paused"].copy()).any():
+                self._kernels.step(self._arrays, self.tokens, RESUME_PAUSED)
+                self._ask_opponents(paused)
+
+    def _advance(self) -> None:
+        tokens, is_shared = np.empty(self.tokens.shape, TOKEN), self._threads > 1
+        refused = self._kernels.step(self._arrays, tokens, CHECK_ONLY if is_shared else CHECK_AND_STEP)
+        if refused >= 0:
+            self._refuse(*divmod(refused, self.size))
+        if is_shared:
+            share_out(partial(self._step_share, tokens), self.size, self._threads)
+        self.tokens = tokens
+
+    def _step_share(self, tokens: Array, queue: Array, thread: int) -> None:
+        self._kernels.step(
+            self._arrays._replace(scratch=self._scratches[thread], queue=queue), tokens, STEP_ONLY
+        )
+
+    def _ask_opponents(self, moved: Array) -> None:
+        self.actions[1:, moved] = self._waits[1:, None]
+        due = self.reports["attends"] & moved & ~self.states["ended"]
+        for opponent in self._opponents:
+            opponent.answer(due, self.states["fresh"], self.tokens, self.masks, self.actions)
+
+    def check_action(self, agent: int) -> None:
+        """Raise now if `step` would refuse this agent's action at the first table."""
+        action = self.actions[agent, 0]
+        inside = 0 <= action <= self._waits[agent]
+        if not inside or (self._setup["refuse_illegal"][0] and not self.masks[agent, 0, action]):
+            self._refuse(agent, 0)
+
+    def _refuse(self, agent: int, index: int) -> NoReturn:
+        action, where = self.actions[agent, index], f" at table {index}" if self.size > 1 else ""
+        if self._setup["single_advance"][0]:
+            where += f" for {self.variant.options.seat_names()[self.seats[agent]]}"
+        if not 0 <= action <= self._waits[agent]:
+            raise InputError(f"action {action}{where} is outside the action space, 0..{self._waits[agent]}")
+        if self.states["ended"][index]:
+            raise ResetNeeded(f"the episode{where} has ended: call reset before the next step")
+        name = self.variant.options.action_names(self.seats[agent])[action]
+        legal = np.flatnonzero(self.masks[agent, index]).tolist()
+        raise InputError(f"action {action} ({name}){where} is illegal; the legal actions are {legal}")
+
+    def require_dealt(self) -> None:
+        if not self._dealt:
+            raise ResetNeeded("no cards have been dealt: call reset first")
+
+    def metrics(self, wanted: Array, agent: int = 0) -> dict[str, Array]:
+        """The game's metrics so far at the tables that `wanted` marks, and zero elsewhere."""
+        names = self.variant.game.metrics
+        values = np.zeros((len(names), self.size))
+        self._kernels.measure(self.states, self._setup, self.seats[agent], wanted, values)
+        return {name: values[row] for row, name in enumerate(names)}
+
+    def view(self, agent: int = 0) -> dict[str, Array]:
+        """What an agent sees at each table. It is observed afresh: the caller may have changed `tokens`."""
+        self.require_dealt()
+        self._observe()
+        return self.variant.fields("tokens").decode(self.tokens[agent])
+
+    def _observe(self) -> None:
+        self.tokens = np.empty_like(self.tokens)
+        self._begin(self._free_deal, np.zeros(self.size, bool), np.ones(self.size, bool))
+
+    def true_state(self) -> dict[str, Array]:
+        self.require_dealt()
+        state = self.variant.game.truth("true_state")(self.states, self.variant.options)
+        return {name: np.array(state[name], np.int64) for name in self.variant.true_fields("tokens")}
+
+    def redeal(self, seed: Any) -> None:
+        self.require_dealt()
+        seeds = [random_seed() if each is None else each for each in table_seeds(seed, self.size)]
+        self._kernels.redeal(self.states, self._memories, self._setup, np.array(seeds, np.uint64))
+        if self.variant.game.offers("truth", "refit_players"):
+            self.variant.game.truth("refit_players")(
+                self.states, self._memories, self._setup, self._knowledge
+            )
+
+    def action_values(self, seat: int) -> Array:
+        self.require_dealt()
+        return self.variant.game.truth("action_values")(self.states, self.variant.options, self._setup, seat)
+
+    def best_actions(self) -> Array:
+        """`[table, action]`: True for each action that `expert` would hold best in the learner's place.
+
+        It goes by what that seat has been shown in this episode. A row is never empty, and never illegal.
+        """
+        self.require_dealt()
+        seat, mark = self.seats[0], self.variant.game.truth("best_actions")
+        legal = self.masks[0, :, : self._waits[0] + 1].astype(bool)
+        best = np.zeros_like(legal)
+        mark(self.states, self.variant.options, self._setup, seat, legal, best)
+        return np.where(legal.sum(axis=1, keepdims=True) == 1, legal, best)
+
+    def _fit(self) -> tuple[Any, ...]:
+        setup = self._setup[0]
+        seating = (
+            setup["kind"].tobytes(),
+            setup["parameter"].tobytes(),
+            *(each.identity for each in self._opponents),
+        )
+        records = (str(self.states.dtype), str(self._memories.dtype))
+        return self.variant.game.name, self.size, self.variant.options.integers(), seating, records
+
+    def _state(self) -> tuple[Array, ...]:
+        """Policy opponents answer as soon as they are shown a step, so their actions are state too."""
+        return self.states, self._memories, self.actions[1 : None if self._opponents else 1]
+
+    def get_state(self) -> Snapshot:
+        self.require_dealt()
+        arrays = tuple(array.tobytes() for array in self._state())
+        return Snapshot(self._fit(), arrays, copy.deepcopy(tuple(o.caller.state for o in self._opponents)))
+
+    def set_state(self, snapshot: Snapshot) -> None:
+        if not isinstance(snapshot, Snapshot):
+            raise InputError(f"set_state takes what get_state returned; got {type(snapshot).__name__}")
+        aspects = ("game", "number of tables", "set of options", "set of opponents", "release of card-envs")
+        for aspect, theirs, ours in zip(aspects, snapshot.fit, self._fit(), strict=True):
+            if theirs != ours and not (aspect == "number of tables" and theirs == 1):
+                raise InputError(f"this snapshot was taken with another {aspect}")
+        copies = self.size // snapshot.fit[1]
+        tables, memories, actions = snapshot.arrays
+        actions = np.frombuffer(actions, self.actions.dtype).repeat(copies).tobytes()  # By agent.
+        _restore(self._state(), (tables * copies, memories * copies, actions))
+        for opponent, state in zip(self._opponents, snapshot.opponents, strict=True):
+            opponent.caller.state = state and tuple(part.repeat(copies, axis=1) for part in state)
+        self._dealt = True
+        self._observe()

@@ -1,0 +1,282 @@
+"""The batched step, for any game.
+
+This file is a template: `game_kernels.py` runs it once for each game, with that game's `rules` and `players`.
+Arrays of results are indexed `[agent, table]`; an agent is a seat that is driven from outside.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from card_envs.engine.compiler.decorators import compiled, inlined, spliced
+from card_envs.engine.definition.layout import (
+    AGENT,
+    CHECK_ONLY,
+    RANDOM,
+    RESUME_PAUSED,
+    STEP_ONLY,
+    BatchArrays,
+)
+from card_envs.engine.definition.records import Array, Record
+from card_envs.engine.helpers.arrays import clear
+from card_envs.engine.helpers.streams import FIRST_SEAT_STREAM, OWN, derive, random_legal
+from card_envs.engine.runtime.work_queue import next_chunk
+
+rules: Any = globals().get("rules")
+players: Any = globals().get("players")
+redeal_state: Any = globals().get("redeal_state")  # Set only when `redeal` is first wanted.
+ONE_AGENT = bool(globals().get("ONE_LANE"))
+_REDEALT = 2**62  # The number of an episode that is never dealt.
+
+
+@inlined
+def _agents(setup: Record) -> int:
+    # Known at compile time in the usual case, which removes four loops from every table's step.
+    return 1 if ONE_AGENT else setup.agents
+
+
+@inlined
+def _seat(setup: Record, agent: int) -> int:
+    return np.int64(setup.seat_of_agent[agent])  # type: ignore[return-value]
+
+
+@inlined
+def _attends(state: Record, options: Record, seat: int) -> bool:
+    if rules.finished(state, options, seat):
+        return False
+    return state.fresh or rules.attends(state, options, seat)
+
+
+@inlined
+def _observe_seat(
+    state: Record, setup: Record, seat: int, attends: bool, observation: Array, mask: Array
+) -> None:
+    clear(observation)
+    rules.observe(state, setup.options, seat, observation)
+    clear(mask)
+    if attends:
+        rules.legal(state, setup.options, seat, mask)
+    else:
+        mask[setup.wait[seat]] = 1
+
+
+@inlined
+def _observe_agents(
+    state: Record, setup: Record, index: int, tokens: Array, masks: Array, reports: Array
+) -> None:
+    for agent in range(_agents(setup)):
+        seat, report = _seat(setup, agent), reports[agent, index]
+        report.terminated = rules.finished(state, setup.options, seat)
+        report.attends = _attends(state, setup.options, seat)
+        _observe_seat(state, setup, seat, report.attends, tokens[agent, index], masks[agent, index])
+
+
+@inlined
+def _clear(report: Record, wait: int) -> None:
+    report.reward = 0.0
+    report.executed = wait
+    report.elapsed_ms = 0
+    report.illegal = False
+    report.truncated = False
+
+
+@compiled
+def _reset_memory(memories: Array, place: int, setup: Record, seed: Any, episode: int, seat: int) -> None:
+    memories[place] = setup.blank_memory
+    memories[place].stream[OWN] = derive(seed, episode, FIRST_SEAT_STREAM + seat)
+
+
+@compiled
+def _deal(states: Array, memories: Array, setup: Record, chosen: Record, index: int, reports: Array) -> None:
+    state = states[index]
+    seed, episode = state.seed, state.episode
+    states[index] = setup.blank_state
+    state.seed, state.episode, state.fresh = seed, episode + 1, True
+    for stream in range(len(state.streams)):
+        state.streams[stream] = derive(seed, episode, stream)
+    for seat in range(setup.seats):
+        _reset_memory(memories[index], seat, setup, seed, episode, seat)
+    for agent in range(_agents(setup)):
+        _clear(reports[agent, index], setup.wait[_seat(setup, agent)])
+    rules.deal(state, setup.options, chosen)
+
+
+@spliced
+def _decide(
+    memory: Record, setup: Record, knowledge: Array, seat: int, observation: Array, mask: Array
+) -> int:
+    if setup.kind[seat] == RANDOM:
+        return random_legal(memory.stream, OWN, mask)
+    return players.act(
+        memory, setup.kind[seat], setup.parameter[seat], setup.options, knowledge, observation, mask
+    )
+
+
+@spliced
+def _ask_scripted(state: Record, memories: Array, setup: Record, knowledge: Array, scratch: Record) -> None:
+    for seat in range(setup.seats):
+        if setup.kind[seat] == AGENT:
+            continue
+        scratch.actions[seat] = setup.wait[seat]
+        if memories[seat].idle > 0:
+            memories[seat].idle -= 1
+        elif _attends(state, setup.options, seat):
+            observation, mask = scratch.observation[: setup.tokens], scratch.mask[: setup.wait[seat] + 1]
+            _observe_seat(state, setup, seat, True, observation, mask)
+            scratch.actions[seat] = _decide(memories[seat], setup, knowledge, seat, observation, mask)
+
+
+@spliced
+def _play(
+    state: Record,
+    memories: Array,
+    setup: Record,
+    knowledge: Array,
+    scratch: Record,
+    index: int,
+    reports: Array,
+) -> None:
+    """Advance until an agent attends, or the learner is finished."""
+    stop = False
+    while not stop:
+        _ask_scripted(state, memories, setup, knowledge, scratch)
+        for seat in range(setup.seats):
+            scratch.rewards[seat] = 0.0
+        state.fresh = False
+        before_ms = state.clock_ms
+        rules.advance(state, setup.options, scratch.actions, scratch.rewards)
+        stop = setup.single_advance or rules.finished(state, setup.options, _seat(setup, 0))
+        for agent in range(_agents(setup)):
+            seat = _seat(setup, agent)
+            reports[agent, index].reward += scratch.rewards[seat]
+            reports[agent, index].elapsed_ms += state.clock_ms - before_ms
+            scratch.actions[seat] = setup.wait[seat]
+            stop = stop or _attends(state, setup.options, seat)
+
+
+@spliced
+def _first_refused(states: Array, setup: Record, actions: Array, masks: Array) -> int:
+    for agent in range(_agents(setup)):
+        wait = setup.wait[_seat(setup, agent)]
+        strict = setup.refuse_illegal and (agent == 0 or setup.single_advance)
+        for index in range(len(states)):
+            state, action = states[index], actions[agent, index]
+            refused = action < 0 or action > wait or (not setup.autoreset and state.ended)
+            if refused or (strict and not (masks[agent, index, action] or state.ended)):
+                return agent * len(states) + index
+    return -1
+
+
+@spliced
+def _take_actions(
+    memories: Array,
+    setup: Record,
+    scratch: Record,
+    actions: Array,
+    masks: Array,
+    index: int,
+    reports: Array,
+    resume: bool,
+) -> None:
+    for agent in range(_agents(setup)):
+        seat, action = _seat(setup, agent), actions[agent, index]
+        illegal = not masks[agent, index, action]
+        if illegal:
+            # An agent's seat has no scripted player, so its stream is free for replaced actions.
+            action = random_legal(memories[index, seat].stream, OWN, masks[agent, index])
+        scratch.actions[seat] = action
+        if not resume:
+            _clear(reports[agent, index], action)
+            reports[agent, index].illegal = illegal
+
+
+@spliced
+def _conclude(state: Record, setup: Record, index: int, reports: Array) -> None:
+    learner = reports[0, index]
+    state.paused = not (setup.single_advance or learner.attends or learner.terminated)
+    truncated = not state.paused and 0 < setup.max_steps <= state.steps
+    terminated = learner.terminated
+    for agent in range(_agents(setup)):
+        reports[agent, index].truncated = truncated
+        if setup.single_advance and not reports[agent, index].terminated:
+            terminated = False
+    state.ended = terminated or truncated
+
+
+def step(arrays: BatchArrays, tokens: Array, mode: int) -> int:
+    """Do what `mode` says at the tables that this thread takes, and write their observations to `tokens`.
+
+    Returns -1, or the flat index of the first action that is refused; then nothing has changed.
+    """
+    setups, knowledge, states, memories, actions, masks, reports, scratches, queue = arrays
+    setup, scratch, resume = setups[0], scratches[0], mode == RESUME_PAUSED
+    if mode != STEP_ONLY and not resume:
+        refused = _first_refused(states, setup, actions, masks)
+        if refused >= 0 or mode == CHECK_ONLY:
+            return refused
+    share, start, stop = next_chunk(queue, len(states), scratch.thread, 0, 0)
+    while start < stop:
+        for index in range(start, stop):
+            state = states[index]
+            if resume and not state.paused:
+                continue
+            if state.ended:
+                _deal(states, memories, setup, setup.free_deal, index, reports)
+            else:
+                _take_actions(memories, setup, scratch, actions, masks, index, reports, resume)
+                state.steps += not resume
+                _play(state, memories[index], setup, knowledge, scratch, index, reports)
+            _observe_agents(state, setup, index, tokens, masks, reports)
+            _conclude(state, setup, index, reports)
+        share, start, stop = next_chunk(queue, len(states), share, start, stop)
+    return -1
+
+
+def begin(arrays: BatchArrays, tokens: Array, chosen: Array, to_deal: Array, to_observe: Array) -> None:
+    """Deal some tables, and observe some."""
+    setups, _, states, memories, _, masks, reports, _, _ = arrays
+    for index in range(len(states)):
+        if to_deal[index]:
+            _deal(states, memories, setups[0], chosen[0], index, reports)
+        if to_observe[index]:
+            _observe_agents(states[index], setups[0], index, tokens, masks, reports)
+
+
+def redeal(states: Array, memories: Array, setups: Array, seeds: Array) -> None:
+    """Start every random stream afresh, then let the game redraw what is hidden."""
+    for index in range(len(states)):
+        state = states[index]
+        # Not the streams that a reset with this seed would give, or the two would deal alike.
+        state.seed = derive(seeds[index], _REDEALT, 0)
+        for stream in range(len(state.streams)):
+            state.streams[stream] = derive(state.seed, _REDEALT, stream)
+        for seat in range(setups[0].seats):
+            memories[index, seat].stream[OWN] = derive(state.seed, _REDEALT, FIRST_SEAT_STREAM + seat)
+        redeal_state(state, setups[0].options)
+
+
+def measure(states: Array, setups: Array, seat: int, wanted: Array, metrics: Array) -> None:
+    for index in range(len(states)):
+        if wanted[index]:
+            rules.measure(states[index], setups[0].options, seat, metrics[:, index])
+
+
+def act(
+    memories: Array,
+    setups: Array,
+    knowledge: Array,
+    seat: int,
+    starts: Array,
+    seeds: Array,
+    tokens: Array,
+    masks: Array,
+    actions: Array,
+) -> None:
+    """Play a scripted seat away from its table, on observations alone."""
+    for index in range(len(memories)):
+        if starts[index]:
+            _reset_memory(memories, index, setups[0], seeds[index], 0, seat)
+        memory, mask = memories[index], masks[index]
+        action = _decide(memory, setups[0], knowledge, seat, tokens[index], mask)
+        # Here a player is also shown finished tables, which at its own table it never is.
+        actions[index] = action if mask[action] else random_legal(memory.stream, OWN, mask)

@@ -1,0 +1,30 @@
+"""Reading a config file."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from card_agents.runs import (
+    check_version,
+    is_run_folder,
+    read_config_text,
+)
+from card_agents.trust import allow_imports
+from card_envs.errors import InputError
+
+
+def read_config_file(path: Path) -> dict[str, Any]:
+    """A TOML file, or the config.json of a run."""
+    text = read_config_text(path)
+    is_json = text.lstrip().startswith("{")
+    try:
+        content = json.loads(text) if is_json else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+    if not content:
+        raise InputError(f"{path} has no settings in it; leave the file out to use the defaults")
+    if "format_version" in content:
+        check_version(content, path)
+    allow_imports(content, path, is_run=is_run_folder(path.parent))
+    return content

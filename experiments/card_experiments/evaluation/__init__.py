@@ -1,0 +1,1 @@
+"""Scoring agents on the evaluation deals."""

@@ -1,0 +1,187 @@
+"""Playing a policy through the evaluation deals."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import SyncVectorEnv
+
+import card_envs
+from card_agents.generators import own_generators
+from card_agents.policies.by_name import find_policy
+from card_agents.policies.functions import FunctionPolicy, TextAgent
+from card_envs.engine.definition.options import is_integer
+from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.masked import OBSERVATION, with_mask, without_mask
+from card_envs.engine.runtime.policies import StatefulCaller
+from card_envs.engine.runtime.seeds import FIRST_EVALUATION_SEED
+from card_envs.errors import InputError
+from card_envs.registry import describe, has_batch, keywords_of
+
+MAX_EPISODES = 1_000_000
+MAX_SEED = 2**31 - 1
+_TABLES = 1024
+
+
+@dataclass
+class Episodes:
+    """Each array has one entry for each deal."""
+
+    returns: Array
+    steps: Array
+    illegal_actions: Array
+    metrics: dict[str, Array]
+
+    @classmethod
+    def empty(cls, count: int, metrics: Iterable[str]) -> "Episodes":
+        steps, illegal_actions = np.zeros((2, count), np.int64)
+        return cls(np.zeros(count), steps, illegal_actions, {name: np.zeros(count) for name in metrics})
+
+    def add_step(self, deals: Array, rewards: Array, were_illegal: Array) -> None:
+        self.returns[deals] += rewards
+        self.steps[deals] += 1
+        self.illegal_actions[deals] += were_illegal
+
+    def note(self, deals: Array, metrics: Mapping[str, Any]) -> None:
+        for name, value in metrics.items():
+            if name not in self.metrics:
+                self.metrics[name] = np.zeros(len(self.returns))
+            self.metrics[name][deals] = value
+
+
+def check_deals(episodes: Any, seed: Any) -> None:
+    if not (is_integer(episodes) and 1 <= episodes <= MAX_EPISODES):
+        raise InputError(f"episodes got {episodes!r}; it takes a whole number in 1..{MAX_EPISODES:,}")
+    if not (is_integer(seed) and 0 <= seed <= MAX_SEED):
+        raise InputError(f"seed got {seed!r}; it takes a whole number in 0..{MAX_SEED:,}")
+
+
+def deal_seed(seed: int, deal: int) -> int:
+    """`reset(seed=deal_seed(seed, k))` gives evaluation deal k. No training seed is so high."""
+    return FIRST_EVALUATION_SEED + (int(seed) << 32) + deal
+
+
+@contextmanager
+def seeded(policies: list[Any], seed: int) -> Iterator[None]:
+    """Within this, the seed decides what the policies do, whichever generator they draw from."""
+    for place, policy in enumerate(policies):
+        # A Stable-Baselines3 model would reseed the process and its training environment: leave it alone.
+        if hasattr(policy, "set_random_seed") and not hasattr(policy, "learn"):
+            policy.set_random_seed(int(np.random.SeedSequence([seed, place]).generate_state(1)[0]))
+    with own_generators(seed, policies):
+        yield
+
+
+class Observer:
+    """Told of all that happens while episodes are played. This one does nothing."""
+
+    def begin(self, envs: Any, first: int, observations: Any) -> None:
+        """The tables of `envs` have been dealt the episodes from `first` on."""
+
+    def before(self, masks: Array) -> None:
+        """A step is due."""
+
+    def after(self, live: Array, observations: Any, rewards: Array, info: dict[str, Any]) -> None:
+        """A step was made. `live` are the tables whose episodes it was part of."""
+
+
+def play_episodes(
+    policy: Any,
+    env_id: str,
+    episodes: int,
+    seed: int,
+    deterministic: bool,
+    options: Mapping[str, Any],
+    *,
+    reset_options: dict[str, Any] | None = None,
+    first_seed: int | None = None,
+    observer: Observer | None = None,
+    history: int | None = None,
+) -> Episodes:
+    """One episode on each evaluation deal of `seed`, or on the deals from `first_seed` on.
+
+    Each table plays one episode at a time to its end: taking the first to end would favour short ones.
+    A `TextAgent` plays through `make_text` with `history`, and a step is then one answer.
+    """
+    first_seed, observer = deal_seed(seed, 0) if first_seed is None else first_seed, observer or Observer()
+    variant = describe(env_id, **options)
+    played, envs = (
+        Episodes.empty(episodes, variant.game.metrics),
+        _envs_for(policy, env_id, episodes, options, history),
+    )
+    own = policy.function if isinstance(policy, TextAgent) else policy
+    with closing(envs), seeded([own, *variant.others().values()], seed):
+        for first in range(0, episodes, envs.num_envs):
+            choose = _chooser(policy, envs.num_envs, deterministic, variant.mask_in_observation)
+            observations, info = envs.reset(seed=first_seed + first, options=reset_options)
+            observer.begin(envs, first, observations)
+            live, starting = np.arange(min(envs.num_envs, episodes - first)), True
+            while len(live):
+                observer.before(info["action_mask"])
+                actions = choose(observations, info["action_mask"], live, starting)
+                observations, rewards, terminated, truncated, info = envs.step(actions)
+                observer.after(live, observations, rewards, info)
+                played.add_step(first + live, rewards[live], info["illegal_action"][live])
+                has_ended, starting = (terminated | truncated)[live], False
+                if has_ended.any():
+                    done, live = live[has_ended], live[~has_ended]
+                    played.note(first + done, {name: info[name][done] for name in variant.game.metrics})
+                    if isinstance(envs, SyncVectorEnv):
+                        played.note(first + done, envs.call("extra_metrics")[0])
+    return played
+
+
+def _envs_for(
+    policy: Any, env_id: str, episodes: int, options: Mapping[str, Any], history: int | None
+) -> Any:
+    if isinstance(policy, TextAgent):
+        return SyncVectorEnv([lambda: card_envs.make_text(env_id, history=history, **options)])
+    usual = keywords_of(env_id, **options).get("encoding", "features")
+    keywords = {**options, "encoding": describe(env_id, **options).encoding_for(policy, otherwise=usual)}
+    if not has_batch(env_id):
+        return gym.make_vec(env_id, 1, "sync", **keywords)
+    tables = 1 if isinstance(policy, FunctionPolicy) else min(episodes, _TABLES)
+    return gym.make_vec(env_id, tables, **{**keywords, "autoreset_mode": "NextStep"})
+
+
+def _chooser(policy: Any, tables: int, deterministic: bool, is_masked: bool) -> Callable[..., Any]:
+    """A function that gives every table's action, and that keeps the policy's state for one episode each."""
+    if isinstance(policy, TextAgent):
+        return lambda texts, masks, live, starting: [
+            policy.call(
+                with_mask(texts[OBSERVATION][0], masks[0]) if is_masked else texts[0], starts=starting
+            )
+        ]
+    caller = StatefulCaller(policy, tables, deterministic, is_masked)
+
+    def choose(observations: Any, masks: Array, live: Array, starting: bool) -> Array:
+        actions, starts = masks.argmax(axis=1), np.full(len(live), starting)
+        actions[live] = caller(live, without_mask(observations)[0][live], masks[live], starts)
+        return actions
+
+    return choose
+
+
+def reference_figures(
+    env_id: str, options: Mapping[str, Any], episodes: int, first_seed: int
+) -> tuple[float, float, float]:
+    """The mean returns of `random` and `expert`, and `expert`'s steps, on the deals from `first_seed`."""
+    plain = all(isinstance(value, str | int | float | None) for value in options.values())
+    return (_kept_references if plain else _references)(env_id, episodes, first_seed, **options)
+
+
+def _references(env_id: str, episodes: int, first_seed: int, /, **options: Any) -> tuple[float, float, float]:
+    low, high = (
+        play_episodes(
+            find_policy(name, env_id, options), env_id, episodes, 0, False, options, first_seed=first_seed
+        )
+        for name in ("random", "expert")
+    )
+    return float(low.returns.mean()), float(high.returns.mean()), float(high.steps.mean())
+
+
+_kept_references = lru_cache(maxsize=256)(_references)  # A worker meets the same rungs in cell after cell.

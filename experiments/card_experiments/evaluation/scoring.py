@@ -1,0 +1,203 @@
+"""Scoring policies on the same deals, between random play and the expert."""
+
+import dataclasses
+import platform
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from card_agents.policies.by_name import find_policy, with_opponents_found
+from card_agents.policies.functions import TextAgent
+from card_agents.trust import trusting
+from card_envs.adapters.text.env import MAX_HISTORY
+from card_envs.engine.definition.game import Game
+from card_envs.engine.definition.options import FLAG, integer
+from card_envs.engine.definition.records import Array
+from card_envs.errors import InputError
+from card_envs.registry import describe, resolve_id
+from card_experiments.evaluation.episodes import Episodes, check_deals, play_episodes
+from card_experiments.evaluation.intervals import figure, resampled_figures
+
+RESULT_FORMAT = 1
+REFERENCES = ("random", "expert")
+# A score divides by the gap between the references, which must therefore be well clear of zero.
+_CLEAR_GAP_IN_STANDARD_ERRORS = 4
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: list[dict[str, Any]]
+    references: list[dict[str, Any]]  # Results for `random` and `expert` on the same deals.
+    episodes: dict[str, Episodes]
+    optimum: dict[str, float]  # Empty where none is known.
+
+
+def evaluate(
+    policy: Any,
+    env_id: str,
+    episodes: int | None = None,
+    seed: int = 0,
+    deterministic: bool = False,
+    *,
+    trust: bool = True,
+    text: bool = False,
+    history: int | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Score a policy, a plain `f(obs, mask) -> action`, a scripted player's name, a run's folder or a .zip.
+
+    `trust=False` refuses a file that would import a module or be unpickled. With `text=True`, a function is
+    an agent `f(text) -> answer` that plays through `make_text`. Giving that a `history` implies `text`.
+    """
+    name = (
+        str(policy) if isinstance(policy, str | Path) else getattr(policy, "__name__", type(policy).__name__)
+    )
+    with trusting(trust):
+        agents = {name: policy}
+        return compare(
+            agents, env_id, episodes, seed, deterministic, options, text=text, history=history
+        ).results[0]
+
+
+def compare(
+    agents: Mapping[str, Any],
+    env_id: str,
+    episodes: int | None = None,
+    seed: int = 0,
+    deterministic: bool = False,
+    options: Mapping[str, Any] | None = None,
+    announce: Callable[[str], None] = lambda name: None,
+    *,
+    text: bool = False,
+    history: int | None = None,
+) -> Comparison:
+    env_id, given = resolve_id(env_id), options or {}
+    options = with_opponents_found(env_id, given)
+    variant = describe(env_id, **options)
+    count = variant.options.evaluation_episodes() if episodes is None else episodes
+    check_deals(count, seed)
+    FLAG.check("text", text)
+    integer(0, MAX_HISTORY).or_none().check("history", history)
+    text = text or history is not None
+    policies = {name: find_policy(agent, env_id, options, text) for name, agent in agents.items()}
+    readers = [name for name, policy in policies.items() if isinstance(policy, TextAgent)]
+    if text and not readers:
+        raise InputError("text and history apply to an agent that is a function f(text), and none is given")
+
+    def play(name: str, policy: Any) -> Episodes:
+        announce(name)
+        return play_episodes(policy, env_id, count, seed, deterministic, options, history=history)
+
+    played = {name: play(name, policy) for name, policy in policies.items()}
+    roster = variant.game.roster(variant.options, variant.options.learner_seat)
+    references = {
+        name: played[name] if agents.get(name) == name else play(name, find_policy(name, env_id, options))
+        for name in REFERENCES
+        if name in roster
+    }
+    settled = {
+        field.name: getattr(variant.options, field.name) for field in dataclasses.fields(variant.options)
+    }
+    context = {
+        "episodes": int(count),
+        "seed": int(seed),
+        "deterministic": bool(deterministic),
+        "options": {name: _plain(value) for name, value in {**settled, **given}.items()},
+        "versions": package_versions(),
+        "format": RESULT_FORMAT,
+    }
+    results = [
+        {
+            "env": env_id,
+            **summary,
+            "labels": getattr(policies.get(summary["agent"]), "had_labels", False),
+            **context,
+        }
+        for summary in _summaries(played, references, variant.game)
+    ]
+    for name, result in zip(played, results, strict=False):
+        if name in readers:
+            result["text"] = {"history": _plain(history)}
+    return Comparison(results[: len(played)], results[len(played) :], played, variant.options.known_optimum())
+
+
+def scores_under(
+    handicaps: Sequence[Mapping[str, Any]], agent: Any, comparison: Comparison, options: Mapping[str, Any]
+) -> list[float | None]:
+    """The agent of `comparison`, scored with each set of further options on the same scale."""
+    result = comparison.results[0]
+    if result["score"] is None:
+        return [None] * len(handicaps)
+    env_id, (low, high) = result["env"], (each["return"]["mean"] for each in comparison.references)
+    options = with_opponents_found(env_id, options)
+
+    def score(handicap: Mapping[str, Any]) -> float:
+        if all(result["options"].get(name) == value for name, value in handicap.items()):
+            return result["score"]["mean"]
+        policy, deals = find_policy(agent, env_id, options), (result["episodes"], result["seed"])
+        returns = play_episodes(policy, env_id, *deals, False, {**options, **handicap}).returns
+        return float((returns.mean() - low) / (high - low))
+
+    return list(map(score, handicaps))
+
+
+def package_versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("card-envs", "gymnasium", "numba", "numpy")}
+    return {**packages, "python": platform.python_version()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if isinstance(value, str | int | float | None) else type(value).__name__
+
+
+def _why_no_score(references: Mapping[str, Episodes]) -> str | None:
+    if "expert" not in references:
+        return "this game has no expert to score against"
+    gaps = references["expert"].returns - references["random"].returns
+    if len(gaps) < 10:
+        return "a score needs at least 10 deals"
+    if gaps.mean() <= _CLEAR_GAP_IN_STANDARD_ERRORS * gaps.std(ddof=1) / np.sqrt(len(gaps)):
+        return "random and expert cannot be told apart on these deals"
+    return None
+
+
+def _summaries(
+    agents: Mapping[str, Episodes], references: Mapping[str, Episodes], game: Game
+) -> list[dict[str, Any]]:
+    everyone = [*agents.items(), *references.items()]
+    by_name = {
+        name: np.array([each.metrics[name] for _, each in everyone]) for name in everyone[0][1].metrics
+    }
+    returns, metrics = resampled_figures(np.array([each.returns for _, each in everyone]), by_name, game)
+    no_score = _why_no_score(references)
+
+    def scaled(gain: Array) -> dict[str, float] | None:
+        return None if no_score else figure(gain / (returns[-1] - returns[-2]))
+
+    return [
+        {
+            "agent": name,
+            "return": figure(returns[row]),
+            "score": scaled(returns[row] - returns[-len(references)]),
+            "score_reason": no_score,
+            "metrics": {metric: figure(means[row]) for metric, means in metrics.items()},
+            "illegal_action_rate": float(played.illegal_actions.sum() / played.steps.sum()),
+            "differences": {
+                other: {
+                    "return": figure(returns[row] - returns[column]),
+                    "score": scaled(returns[row] - returns[column]),
+                }
+                for column, other in enumerate(agents)
+                if column != row and row < len(agents)
+            },
+        }
+        for row, (name, played) in enumerate(everyone)
+    ]

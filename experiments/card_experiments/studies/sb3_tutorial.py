@@ -1,0 +1,65 @@
+"""Train the two recipes of the Stable-Baselines3 tutorial from five seeds, and print their scores."""
+
+from typing import Any
+
+import card_envs
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.scoring import evaluate, package_versions
+from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
+
+FORMAT = 1
+SEEDS = (0, 1_000, 2_000, 3_000, 4_000)  # Table i is dealt from seed + i.
+_SHARED: dict[str, Any] = {"n_steps": 32, "batch_size": 1024, "n_epochs": 2}
+
+
+def reflex(seed: int, callback: Any = None) -> Any:
+    """`PPO` on MenagerieReflex."""
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    env = VecNormalize(card_envs.make_sb3("MenagerieReflex", 256), norm_obs=False, gamma=0.9)
+    model = PPO("MlpPolicy", env, 2e-3, **_SHARED, gamma=0.9, gae_lambda=0.9, seed=seed)
+    for steps, ent_coef in ((1_000_000, 0.05), (500_000, 0.02), (450_000, 0.003)):
+        model.ent_coef = ent_coef
+        model.learn(steps, callback, reset_num_timesteps=False)
+    return model
+
+
+def recall(seed: int) -> Any:
+    """`MaskablePPO` on 16 cards of ConcentrationEventsRecall."""
+    from sb3_contrib import MaskablePPO
+
+    env = card_envs.make_sb3("ConcentrationEventsRecall", 256, ranks=4)
+    return MaskablePPO("MlpPolicy", env, 3e-3, **_SHARED, gamma=0.5, seed=seed).learn(400_000)
+
+
+def measure() -> dict[str, Any]:
+    rows = []
+    recipes: list[Any] = [
+        (reflex, "MenagerieReflex", {}),
+        (recall, "ConcentrationEventsRecall", {"ranks": 4}),
+    ]
+    for recipe, env_id, options in recipes:
+        models = [recipe(seed) for seed in SEEDS]
+        scores = [evaluate(model, env_id, seed=HELD_OUT_SEED, **options)["score"]["mean"] for model in models]
+        tell(f"{env_id}: {scores}")
+        learner, steps = type(models[0]).__name__, models[0].num_timesteps
+        rows.append({"learner": learner, "env": env_id, "options": options, "steps": steps, "scores": scores})
+    return {"format": FORMAT, "versions": package_versions(), "rows": rows}
+
+
+def tables(results: dict[str, Any]) -> list[list[list[str]]]:
+    lines = [
+        [
+            row["learner"],
+            row["env"],
+            f"{row['steps']:,}",
+            ", ".join(f"{score:.3f}" for score in row["scores"]),
+        ]
+        for row in results["rows"]
+    ]
+    return [[["learner", "id", "steps", "each seed's score"], *lines]]
+
+
+if __name__ == "__main__":
+    run_study("sb3_tutorial", __doc__, measure, tables, ["train"])
