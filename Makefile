@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --quiet --numprocesses 2 --dist worksteal
 
-.PHONY: train test test-oldest test-trainers soak speed benchmark ranking docs transcripts
+.PHONY: site train test test-oldest test-trainers soak speed benchmark ranking docs transcripts
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -22,7 +22,7 @@ test: .venv/.installed
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/contract/test_soak.py $(wildcard tests/games/*/test_*rules.py)
 
 # The tests that lean most on our libraries, with each library at the lowest version that pyproject.toml allows.
-OLDEST_TESTS := $(patsubst %,tests/contract/test_%.py,batches checkers conventions jax masked tables text transcripts) \
+OLDEST_TESTS := $(patsubst %,tests/contract/test_%.py,batches checkers conventions jax masked pettingzoo text transcripts) \
 	$(patsubst %,tests/agents/test_%.py,loading sb3_models) tests/benchmark/test_cluster.py \
 	tests/benchmark/test_report.py tests/ranking/test_statistics.py tests/recording \
 	tests/rendering/test_render_modes.py tests/training/test_ladders.py
@@ -83,6 +83,10 @@ ranking: .venv/.installed
 
 docs: .venv/.installed
 	PYTHONPATH=tests $(BIN)/python -m support.doc_tables
+
+# The manual as a web site, in site/. Any warning fails it.
+site: .venv/.installed
+	$(BIN)/mkdocs build --strict
 
 transcripts: .venv/.installed
 	PYTHONPATH=tests $(BIN)/python -m support.transcripts

@@ -16,6 +16,7 @@ NETWORKS = {
     "lstm": "card_agents.networks.recurrent:LSTM",
     "slot": "card_agents.networks.slot:Slot",
     "deck": "card_agents.networks.deck:Deck",
+    "hands": "card_agents.networks.hands:Hands",
 }
 CORE_WIDTH = 64
 CUSTOM = "custom"  # Our PPO with a network that is not in NETWORKS.

@@ -179,6 +179,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         return observations, rewards, terminations, truncations, infos
 
     def set_state(self, state: Any) -> None:
+        """Go on from a snapshot, with the agents that were then in the game."""
         super().set_state(state)
         gone = (self.batch.reports["terminated"][:, 0] & (not self._uniform)) | self.batch.states["ended"][0]
         self.agents = [agent for agent, index in self._indices.items() if not gone[index]]
@@ -293,6 +294,7 @@ class CardAECEnv(AECEnv):
         return replace(snapshot, adapter=copy.deepcopy({name: getattr(self, name) for name in _ROUND}))
 
     def set_state(self, state: Snapshot) -> None:
+        """Go on from what `get_state` returned."""
         if isinstance(state, Snapshot) and state.adapter is None:
             raise InputError("this snapshot is not of an AEC environment, and so lacks whose turn it is")
         self.env.set_state(state)

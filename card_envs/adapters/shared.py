@@ -16,6 +16,8 @@ from card_envs.rendering import Renderer
 
 
 class BatchAdapter:
+    """What every environment offers besides its own API. `fields` describes its observations."""
+
     def _attach(
         self,
         game: str,
@@ -45,9 +47,11 @@ class BatchAdapter:
         return self.fields.decode(observation)
 
     def get_state(self) -> Snapshot:
+        """A snapshot of the whole game. It holds the hidden cards, so `redeal` before you search from it."""
         return self.batch.get_state()
 
     def set_state(self, state: Snapshot) -> None:
+        """Go on from a snapshot. That of one table fills every table of a batch."""
         self.batch.set_state(state)
 
     def true_state(self) -> dict[str, Array]:

@@ -28,6 +28,16 @@ def write_action(actions: Array, agent: int, action: Any) -> None:
 
 
 class CardEnv(BatchAdapter, gym.Env):
+    """What `gym.make(id, ...)` gives, as `env.unwrapped`: the learner's seat at one table.
+
+    Args:
+        game: The game, as "module:GAME". An id supplies it.
+        encoding: "features" for float32 with categories one-hot, or "tokens" for compact int16.
+        on_illegal: "replace" plays a random legal action in place of an illegal one, and "raise" refuses it.
+        render_mode: None, "ansi", "rgb_array" or "human".
+        **options: The game's options, `mask_in_observation` and `metrics_every_step`.
+    """
+
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
@@ -62,6 +72,7 @@ class CardEnv(BatchAdapter, gym.Env):
         return any(limit._elapsed_steps + 1 >= limit._max_episode_steps for limit in self._time_limits)
 
     def set_state(self, state: Snapshot) -> None:
+        """Go on from what `get_state` returned, with the step count of any `TimeLimit`."""
         super().set_state(state)
         for limit in self._time_limits:
             limit._elapsed_steps = int(self.batch.states["steps"][0])
@@ -95,6 +106,7 @@ class CardEnv(BatchAdapter, gym.Env):
         return with_mask(observation, mask) if self._masked else observation, reward, terminated, False, info
 
     def action_masks(self) -> Array:
+        """True for each legal action, as sb3-contrib asks for it."""
         self.batch.require_dealt()
         return self.batch.masks[0, 0, : self._action_count].astype(bool)
 

@@ -49,6 +49,7 @@ class ManyTables(BatchAdapter):
         return observations
 
     def action_masks(self) -> Array:
+        """`[table, action]`: True for each legal action."""
         self.batch.require_dealt()
         return self._masks().view(bool)
 
@@ -75,6 +76,17 @@ def _only(values: dict[str, Array], present: Array) -> dict[str, Any]:
 
 
 class CardVectorEnv(ManyTables, VectorEnv):
+    """What `gym.make_vec(id, num_envs, ...)` gives: many tables, stepped by one compiled call.
+
+    It takes the arguments of `CardEnv`, and these.
+
+    Args:
+        num_envs: How many tables there are.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", as Gymnasium defines them.
+        max_episode_steps: A limit that truncates episodes.
+        threads: How many threads share a large batch. Results do not depend on it.
+    """
+
     def __init__(
         self,
         game: str,

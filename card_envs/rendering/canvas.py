@@ -67,7 +67,10 @@ def ring(count: int, area: Rect, tall: float = 1) -> list[Point]:
 
 
 class Canvas:
-    """`legal` holds the actions that a person may choose now, and is None when no person is playing."""
+    """A picture of 960 x 640 pixels with a title, a cloth and a footer.
+
+    `legal` holds the actions that a person may choose now, and is None when no person is playing.
+    """
 
     def __init__(self, title: str, legal: Collection[int] | None = None) -> None:
         self.legal = legal
@@ -78,10 +81,12 @@ class Canvas:
         self.text(title, (18, HEADER.centery + 1), 32, GOLD, "midleft", 300)
 
     def pixels(self) -> Array:
+        """The picture as `[height, width, 3]` bytes."""
         data = bytearray(pygame.image.tobytes(self.surface, "RGB"))
         return np.frombuffer(data, np.uint8).reshape(SIZE[1], SIZE[0], 3)
 
     def place(self, picture: Surface, at: Point, anchor: str = "center") -> Rect:
+        """Draw a picture with its `anchor`, a point of a pygame `Rect`, at `at`. Returns where it lies."""
         area = picture.get_rect(**{anchor: at})
         self.surface.blit(picture, area)
         return area
@@ -95,12 +100,15 @@ class Canvas:
         anchor: str = "center",
         width: int = 920,
     ) -> Rect:
+        """One line, shrunk to fit `width`. Returns where it lies."""
         return self.place(lettering(text, size, color, width), at, anchor)
 
     def panel(self, area: Rect, color: Color = SHADE, radius: int = 10, line: int = 0) -> None:
+        """A rounded rectangle, filled or with a border of `line` pixels."""
         self.surface.blit(rounded(area.size, color, radius, line), area)
 
     def outline(self, area: Rect, color: Color = GOLD) -> None:
+        """A frame just outside `area`, to draw the eye."""
         self.panel(area.inflate(8, 8), color, 8, 3)
 
     def status(self, text: str) -> None:
@@ -169,9 +177,11 @@ class Canvas:
                 self.place(pieces.chip(width, color), (x, at[1] - level * (width // 7)))
 
     def clock(self, gone: float, at: Point, width: int, color: Color = GOLD) -> None:
+        """A dial of which the fraction `gone` has run out."""
         self.place(pieces.clock_face(width, round(float(gone), 2), color), at)
 
     def offers(self, action: int) -> bool:
+        """Whether a person may choose this action now."""
         return self.legal is not None and action in self.legal
 
     def control(self, area: Rect, action: int, key: str | None = None) -> None:

@@ -9,6 +9,8 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+from card_experiments.benchmark.cluster import stranded
+from card_experiments.benchmark.config import read_cells
 from support.ray_cluster import ALONE, QUIET_RAY, can_be_alone
 
 COMMON = 'seeds = [0, 1]\nepisodes = 20\nsteps = 512\nenvs = ["ConcentrationSmall"]\n'
@@ -54,3 +56,14 @@ def test_an_address_with_no_cluster_is_refused_before_ray_starts(cli):
         assert "no Ray cluster answers" in cli.refusal(f"benchmark --ray 127.0.0.1:{closed.getsockname()[1]}")
     assert "HOST:PORT" in cli.refusal("benchmark --ray local")
     assert "ray" not in sys.modules and not list(Path().iterdir())
+
+
+def test_a_cell_that_only_a_lost_node_could_run_fails_and_a_cluster_with_no_cpu_is_reported(tmp_path, capsys):
+    (path := tmp_path / "mixed.toml").write_text(
+        COMMON + 'agents = [{ agent = "mlp", threads = 4 }, "greedy"]'
+    )
+    running = dict(enumerate(read_cells(path)))
+    assert stranded(running, [{"CPU": 1}, {"CPU": 4}]) == {} and capsys.readouterr().err == ""
+    failures = stranded(running, [{"memory": 1}])
+    assert list(failures) == [0, 1] and "needs 4 CPUs" in failures[0].message
+    assert "no node has a CPU" in capsys.readouterr().err

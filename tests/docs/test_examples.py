@@ -18,7 +18,7 @@ from support.doc_tables import PAGES, ROOT
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"# (\w+\.(?:py|toml))\n")
-NOT_EXAMPLES = ("text", "py")  # Output, and listings of files that are generated from the files.
+NOT_EXAMPLES = ("text", "py", "ini")  # Output, and listings of files that are generated from the files.
 SHORTER = {
     "train": "--steps 1000 --episodes 10",
     "tournament": "--episodes 50",

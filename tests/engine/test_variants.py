@@ -4,7 +4,7 @@ import pettingzoo
 import pytest
 
 import card_envs
-from card_envs.engine.helpers.streams import next_word
+from card_envs.engine.helpers.streams import keyed, next_word
 from card_experiments import evaluate
 
 
@@ -46,12 +46,9 @@ def test_unseeded_environments_differ():
 
 
 def test_the_stream_is_splitmix64():
-    def reference(state):
-        state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-        state = (state ^ state >> 27) * 0x94D049BB133111EB % 2**64
-        return state ^ state >> 31
-
+    """The values of Vigna's splitmix64.c for this seed, as Rosetta Code's Splitmix64 task lists them."""
+    published = [6457827717110365317, 3203168211198807973, 9817491932198370423, 4593380528125082431]
     streams = np.array([1234567], np.uint64)
     with np.errstate(over="ignore"):
-        words = [int(next_word(streams, 0)) for _ in range(3)]
-    assert words == [reference((1234567 + k * 0x9E3779B97F4A7C15) % 2**64) for k in (1, 2, 3)]
+        assert [int(keyed(streams[0], number)) for number in range(4)] == published
+        assert [int(next_word(streams, 0)) for _ in range(4)] == published

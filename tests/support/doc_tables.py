@@ -23,7 +23,7 @@ from card_experiments.ranking.summary import summarise
 
 ROOT = Path(__file__).parents[2]
 BENCHMARK = ROOT / "results" / "benchmark"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end generated -->)", re.DOTALL)
 
 
@@ -68,7 +68,8 @@ def truth(name):
 
 
 def source(path):
-    return f"```py\n{(ROOT / path).read_text(encoding='utf-8')}```\n"
+    language = "py" if path.endswith(".py") else "ini"
+    return f"```{language}\n{(ROOT / path).read_text(encoding='utf-8')}```\n"
 
 
 def results(name):

@@ -38,8 +38,11 @@ def hang_away_from_the_head(env_id, options, steps, seed, out):
 
     home = Path.home()
     if ray.get_runtime_context().get_node_id() != (home / "head").read_text():
-        (home / "hanging").touch()
+        (home / "draft").write_text(str(os.getpid()))
+        (home / "draft").rename(home / "hanging")
         time.sleep(600)
+    deadline = time.monotonic() + 120
     while not (home / "hanging").exists():
+        assert time.monotonic() < deadline, "the other node never got a cell"
         time.sleep(0.1)
     return copy_the_expert(env_id, options, steps, seed, out)

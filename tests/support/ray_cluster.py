@@ -4,8 +4,10 @@ At its start Ray asks cloud metadata addresses where it is, so this runs only in
 nothing but loopback. `run_alone` runs any script so.
 """
 
+import contextlib
 import fcntl
 import os
+import signal
 import socket
 import struct
 import subprocess
@@ -66,17 +68,23 @@ def main(steady, stormy):
     small = {"num_cpus": 1, "object_store_memory": 100_000_000}
     cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
     try:
-        node = cluster.add_node(**small)
         (Path.home() / "head").write_text(cluster.head_node.node_id)
+        node = cluster.add_node(**small)
+        assert cli.main(["benchmark", steady, "--ray", cluster.address, "--out", "on-ray"]) == 0
+        # On a busy machine Ray may by now have given that node up for missed heartbeats, so use a fresh one.
+        cluster.remove_node(node, allow_graceful=False)
+        doomed = cluster.add_node(**small)
 
         def take_the_node_away():
-            while not (Path.home() / "hanging").exists():
+            while not (hanging := Path.home() / "hanging").exists():
                 time.sleep(0.1)
-            cluster.remove_node(node, allow_graceful=False)
+            cluster.remove_node(doomed, allow_graceful=False)
+            # A machine that is lost takes its workers along, but `remove_node` leaves them running.
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(hanging.read_text()), signal.SIGKILL)
 
         threading.Thread(target=take_the_node_away, daemon=True).start()
-        for config in (steady, stormy):
-            assert cli.main(["benchmark", config, "--ray", cluster.address, "--out", "on-ray"]) == 0
+        assert cli.main(["benchmark", stormy, "--ray", cluster.address, "--out", "on-ray"]) == 0
     finally:
         cluster.shutdown()
 

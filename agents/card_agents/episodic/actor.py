@@ -27,8 +27,8 @@ class Actor:
         )
         self._draws: list[Array] = []
 
-    def act(self, masks: Array, live: Array) -> tuple[Array, Array, Array]:
-        """Actions, their log probabilities and values. Only those of `live` tables mean anything."""
+    def act(self, masks: Array, live: Array, is_choice: Array) -> tuple[Array, Array, Array]:
+        """Actions, their log probabilities and values. Only those of tables with a choice mean anything."""
         if np.count_nonzero(live) < _FEWEST_LIVE * len(self._tables):
             kept = np.flatnonzero(live[self._tables])
             self._memory, self._tables = self._memory.only(kept), self._tables[kept]
@@ -40,21 +40,23 @@ class Actor:
                 else self._runner.policy.uniform_draws(*shape).numpy()
             )
             self._draws = list(draws)
-        outputs = self._catch_up(self._memory, masks.take(self._tables, 0))
+        places = np.flatnonzero(is_choice[self._tables])
+        choosers = self._tables[places]
+        outputs = self._catch_up(self._memory, places, masks.take(choosers, 0))
         actions, results = np.zeros(self._count, np.int64), np.zeros((2, self._count), np.float32)
-        choose(outputs, self._tables, masks, self._draws.pop(), self._buffers, actions, results)
+        choose(outputs, choosers, masks, self._draws.pop(), self._buffers, actions, results)
         return actions, results[0], results[1]
 
     def peek(self) -> Array:
         """The values of the newest observations, which stay unread."""
         values, copy = np.zeros(self._count), self._memory.only(np.arange(len(self._tables)))
-        values[self._tables] = self._catch_up(copy, None)[:, self._actions]
+        values[self._tables] = self._catch_up(copy, np.arange(copy.tables), None)[:, self._actions]
         return values
 
-    def _catch_up(self, memory: Memory, masks: Array | None) -> Array:
+    def _catch_up(self, memory: Memory, places: Array, masks: Array | None) -> Array:
         tables, most = memory.tables, max(1, _LONGEST_PREFILL // memory.tables)
         while memory.elapsed < len(self.observations):
             unread = np.array(self.observations[memory.elapsed : memory.elapsed + most]).take(self._tables, 1)
-            last = np.arange((len(unread) - 1) * tables, len(unread) * tables)
+            last = (len(unread) - 1) * tables + places
             outputs = self._runner.forward(unread, memory, last, masks, is_learning=False)
         return outputs

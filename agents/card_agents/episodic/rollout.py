@@ -67,7 +67,7 @@ class Tables:
             is_choice = np.empty(count, bool)
             if take_first_legal(self._masks, live, batch.actions[0], is_choice):
                 masks = self._padding.masks(self._masks)
-                chosen, log_probs, values = actor.act(masks, live)
+                chosen, log_probs, values = actor.act(masks, live, is_choice)
                 decisions.append((len(actor.observations) - 1, is_choice, masks, chosen, log_probs, values))
                 rewards.append(np.zeros(count))
                 np.copyto(batch.actions[0], self._padding.actions(chosen), where=is_choice)

@@ -8,14 +8,12 @@ from torch import Tensor, nn
 from card_agents.catalogue import CORE_WIDTH, core_class
 from card_agents.networks.inputs import Features, State
 from card_agents.networks.layers import LOGIT_GAIN, linear
+from card_agents.networks.two_part import TwoPartNetwork
 from card_envs.engine.definition.fields import Fields
 
 
-class CoreNetwork(nn.Module):
-    """An embedding, one pre-norm residual block of the core and a feed-forward layer, and two linear heads.
-
-    `encode` is all that must run on every step. `decide` need only run where there is a choice to make.
-    """
+class CoreNetwork(TwoPartNetwork):
+    """An embedding, a pre-norm residual block of the core and a feed-forward layer, and two linear heads."""
 
     def __init__(
         self,
@@ -49,10 +47,6 @@ class CoreNetwork(nn.Module):
         recalled, state = self.core(self.core_norm(embedded), state, episode_start)
         return embedded + recalled, tuple(state)
 
-    def decide(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+    def decide(self, hidden: Tensor, masks: Tensor | None = None) -> tuple[Tensor, Tensor]:
         hidden = self.head_norm(hidden + self.feed_forward(hidden))
         return self.actor(hidden), self.critic(hidden).squeeze(-1)
-
-    def forward(self, obs: Tensor, state: State, episode_start: Tensor) -> tuple[Tensor, Tensor, State]:
-        hidden, state = self.encode(obs, state, episode_start)
-        return *self.decide(hidden), state

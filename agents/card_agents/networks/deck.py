@@ -117,14 +117,20 @@ def _centred(rows: Tensor, rank: Tensor) -> Tensor:
     return window.scatter_(1, places.unsqueeze(2).expand_as(rows), rows).flatten(1)
 
 
-def _columns(fields: Fields | None, pointers: Sequence[str]) -> tuple[Tensor, Tensor]:
-    """Where in the features each card's inputs lie, card by card, and where the rest do."""
+def check_card_actions(fields: Fields | None, network: str) -> Fields:
+    """Raise unless action i plays card i."""
     if (
         fields is None
         or fields.action_axis != "card"
         or {field.count for field in fields.values() if field.axis == "card"} != {DECK_SIZE}
     ):
-        raise InputError(f"the deck network needs an action for each of the {DECK_SIZE} cards; try gru")
+        raise InputError(f"the {network} network needs an action for each of the {DECK_SIZE} cards; try gru")
+    return fields
+
+
+def _columns(fields: Fields | None, pointers: Sequence[str]) -> tuple[Tensor, Tensor]:
+    """Where in the features each card's inputs lie, card by card, and where the rest do."""
+    fields = check_card_actions(fields, "deck")
     possible = [
         f.name for f in fields.values() if f.kind == "category" and not f.axis and f.high == DECK_SIZE
     ]

@@ -11,8 +11,8 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from card_agents.catalogue import network_class
-from card_agents.networks.core import CoreNetwork
 from card_agents.networks.inputs import State
+from card_agents.networks.two_part import TwoPartNetwork
 from card_agents.policies.sampling import SeededSampling
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.runtime.masked import without_mask
@@ -81,9 +81,9 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         self, where: Any, obs: Tensor, state: State, episode_start: Tensor, masks: Tensor | None
     ) -> tuple[Tensor, Tensor, State]:
         """`forward`, for only the steps that `where` indexes. `masks` are those steps' masks."""
-        if isinstance(self.network, CoreNetwork):
+        if isinstance(self.network, TwoPartNetwork):
             hidden, state = self.network.encode(obs, state, episode_start)
-            logits, value = self.network.decide(hidden[where])
+            logits, value = self.network.decide(hidden[where], masks)
             return _log_probs(logits, masks), value, state
         everywhere = None
         if masks is not None:

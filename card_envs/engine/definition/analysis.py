@@ -54,6 +54,8 @@ class Curve:
 
 @dataclass(frozen=True)
 class Chart:
+    """One panel of a picture."""
+
     title: str
     x_label: str
     y_label: str

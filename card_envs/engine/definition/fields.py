@@ -36,6 +36,7 @@ class Field:
 
     @property
     def count(self) -> int:
+        """How many integers it holds."""
         return math.prod(self.shape)
 
 
@@ -92,6 +93,7 @@ class Fields(Mapping[str, Field]):
         return self.encoding == "features" and field.kind == "category"
 
     def space(self) -> Box:
+        """The space of an observation in this encoding."""
         dtype: Any = TOKEN if self.encoding == "tokens" else np.float32
         low, high = np.zeros(self.size, dtype), np.ones(self.size, dtype)
         for field in self.values():

@@ -17,6 +17,7 @@ _INLINE: Any = {**FLAGS, "forceinline": True}
 
 @inlined
 def clear(values: Array) -> None:
+    """Set every value to 0."""
     # This loop becomes one `memset`, where `values[:] = 0` stays a loop.
     for place in range(len(values)):
         values[place] = 0

@@ -19,5 +19,6 @@ def shuffle_deck(streams: Array, deck: Array, chosen: Record, number: int) -> No
 
 @compiled
 def draw_first_seat(streams: Array, players: int, chosen: Record) -> int:
+    """The seat that the user chose to go first, or else one drawn by lot."""
     drawn = below(streams, LOTS, players)
     return drawn if chosen.first_seat < 0 else chosen.first_seat

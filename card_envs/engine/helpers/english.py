@@ -45,14 +45,17 @@ def company(players: int) -> str:
 
 
 def sentence(text: str) -> str:
+    """With a capital letter and a full stop."""
     return f"{text[0].upper()}{text[1:]}."
 
 
 def counted(count: int, noun: str) -> str:
+    """Such as "1 card" or "3 cards"."""
     return f"{count} {noun}{'' if abs(count) == 1 else 's'}"
 
 
 def listed(items: Iterable[object]) -> str:
+    """The items with commas between them, or "none"."""
     return ", ".join(map(str, items)) or "none"
 
 

@@ -46,12 +46,14 @@ def word_uniform(word: np.uint64) -> float:
 
 @inlined
 def next_word(streams: Array, stream: int) -> np.uint64:
+    """The next 64 random bits of a stream."""
     streams[stream] += _GOLDEN_GAMMA
     return _mix(streams[stream])
 
 
 @inlined
 def below(streams: Array, stream: int, bound: int) -> int:
+    """A uniform draw from 0..bound-1."""
     return word_below(next_word(streams, stream), bound)
 
 
@@ -63,6 +65,7 @@ def uniform(streams: Array, stream: int) -> float:
 
 @compiled
 def shuffle(streams: Array, stream: int, items: Array) -> None:
+    """Put `items` in a uniformly random order, in place."""
     for last in range(len(items) - 1, 0, -1):
         other = below(streams, stream, last + 1)
         items[last], items[other] = items[other], items[last]

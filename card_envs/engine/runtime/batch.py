@@ -243,6 +243,7 @@ class Batch:
         raise InputError(f"action {action} ({name}){where} is illegal; the legal actions are {legal}")
 
     def require_dealt(self) -> None:
+        """Raise unless there has been a reset."""
         if not self._dealt:
             raise ResetNeeded("no cards have been dealt: call reset first")
 
@@ -264,11 +265,13 @@ class Batch:
         self._begin(self._free_deal, np.zeros(self.size, bool), np.ones(self.size, bool))
 
     def true_state(self) -> dict[str, Array]:
+        """The game's true state, with a row for each table."""
         self.require_dealt()
         state = self.variant.game.truth("true_state")(self.states, self.variant.options)
         return {name: np.array(state[name], np.int64) for name in self.variant.true_fields("tokens")}
 
     def redeal(self, seed: Any) -> None:
+        """Redraw what the learner has not seen. Table i is reseeded with `seed + i`."""
         self.require_dealt()
         seeds = [random_seed() if each is None else each for each in table_seeds(seed, self.size)]
         self._kernels.redeal(self.states, self._memories, self._setup, np.array(seeds, np.uint64))
@@ -278,6 +281,7 @@ class Batch:
             )
 
     def action_values(self, seat: int) -> Array:
+        """`[table, action]`: exact values for a seat, where the game has a solver."""
         self.require_dealt()
         return self.variant.game.truth("action_values")(self.states, self.variant.options, self._setup, seat)
 
@@ -308,11 +312,13 @@ class Batch:
         return self.states, self._memories, self.actions[1 : None if self._opponents else 1]
 
     def get_state(self) -> Snapshot:
+        """A snapshot of every table."""
         self.require_dealt()
         arrays = tuple(array.tobytes() for array in self._state())
         return Snapshot(self._fit(), arrays, copy.deepcopy(tuple(o.caller.state for o in self._opponents)))
 
     def set_state(self, snapshot: Snapshot) -> None:
+        """Go on from a snapshot. One that does not fit is refused, and changes nothing."""
         if not isinstance(snapshot, Snapshot):
             raise InputError(f"set_state takes what get_state returned; got {type(snapshot).__name__}")
         aspects = ("game", "number of tables", "set of options", "set of opponents", "release of card-envs")

@@ -33,6 +33,7 @@ class ScriptedPolicy:
         self._table_seeds: Sequence[int] | None = None
 
     def set_random_seed(self, seed: int | None = None) -> None:
+        """Decide the player's chance in the episodes that it starts from now on."""
         self._random = np.random.default_rng(seed)
 
     def play_as_dealt(self, table_seeds: Sequence[int]) -> None:

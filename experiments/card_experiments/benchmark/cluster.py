@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attem
 
 RETRIES = 3  # For a cell whose worker or node is lost.
 _CONNECT_SECONDS = 10
+_LOOK_SECONDS = 30  # With no result for so long, we look at whether the cluster can still give one.
 _GPU_SHARE = 0.25  # Our networks are far too small to fill one.
 
 
@@ -62,6 +64,25 @@ def resources_for(cell: Job, nodes: Sequence[Mapping[str, float]]) -> dict[str, 
     return {"num_cpus": cpus, "num_gpus": gpus}
 
 
+def stranded(running: Mapping[Any, Job], nodes: Sequence[Mapping[str, float]]) -> dict[Any, Failure]:
+    """The tasks for which no node is left. Ray would keep them waiting for ever, and say nothing."""
+    if not any(node.get("CPU") for node in nodes):
+        print(f"card-envs: no node has a CPU, so {len(running)} cells wait for one to join", file=sys.stderr)
+    failures = {}
+    for task, cell in running.items():
+        try:
+            resources_for(cell, nodes)
+        except InputError as error:
+            failures[task] = Failure(f"a node was lost: {error}")
+    return failures
+
+
+def _live_nodes() -> list[dict[str, float]]:
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
 def run_on_ray(
     cells: Sequence[Job], store: Store, address: str
 ) -> Generator[tuple[Job, Outcome], None, None]:
@@ -72,15 +93,20 @@ def run_on_ray(
     ray.init(address, log_to_driver=False)
     try:
         remote = ray.remote(max_retries=RETRIES)(_attempt_and_pack)
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        nodes = _live_nodes()
         needs: list[Any] = [resources_for(cell, nodes) for cell in cells]
         running = {
             remote.options(**need).remote(cell, _packed(store.prepare(cell)) if cell.run else {}): cell
             for cell, need in zip(cells, needs, strict=True)
         }
         while running:
-            (done,), _ = ray.wait(list(running))
-            cell = running.pop(done)
+            ready, _ = ray.wait(list(running), timeout=_LOOK_SECONDS)
+            if not ready:
+                for task, failure in stranded(running, _live_nodes()).items():
+                    ray.cancel(task)
+                    yield running.pop(task), failure
+                continue
+            cell = running.pop(done := ready[0])
             try:
                 outcome, files = ray.get(done)
             except ray.exceptions.RayError as error:

@@ -13,7 +13,7 @@ from card_experiments.benchmark.store import Failure, Outcome, Store
 from card_experiments.evaluation.intervals import t_figure
 
 _MEMORYLESS = ("ppo", "dqn", "mlp")
-_STRUCTURED = ("slot", "deck")
+_STRUCTURED = ("slot", "deck", "hands")
 
 
 @dataclass

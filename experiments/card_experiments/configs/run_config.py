@@ -33,6 +33,7 @@ class RunConfig:
 
     @property
     def had_labels(self) -> bool:
+        """Whether it, or a run that it starts from, is shown the expert's actions."""
         return had_labels(vars(self))
 
     @property
@@ -55,6 +56,7 @@ class RunConfig:
         }
 
     def first_difference(self, other: "RunConfig") -> str | None:
+        """In words, a value in which two runs differ, other than the device."""
         mine, theirs = (asdict(config) | config.settings for config in (self, other))
         for key in [
             *(each.name for each in fields(self) if each.name not in ("settings", "device")),

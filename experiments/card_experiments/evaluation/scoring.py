@@ -48,10 +48,21 @@ def evaluate(
     history: int | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Score a policy, a plain `f(obs, mask) -> action`, a scripted player's name, a run's folder or a .zip.
+    """Score an agent on the evaluation deals, from 0 for `random` to 1 for `expert`.
 
-    `trust=False` refuses a file that would import a module or be unpickled. With `text=True`, a function is
-    an agent `f(text) -> answer` that plays through `make_text`. Giving that a `history` implies `text`.
+    Args:
+        policy: A policy, a function `f(obs, mask) -> action`, or anything that `card_agents.load` takes.
+        env_id: The id to play.
+        episodes: How many deals. The default gives the score to within 0.05.
+        seed: Which deals. Tune on one seed, and report another.
+        deterministic: Ask the policy for its likeliest actions.
+        trust: False refuses a file that would import a module or be unpickled.
+        text: Take a function as an agent `f(text) -> answer`, which plays through `make_text`.
+        history: How many earlier messages such an agent is shown. Giving it implies `text`.
+        **options: Options of the environment.
+
+    Returns:
+        `score`, `return` and `metrics`, each figure as `{"mean", "low", "high"}`, and what was played.
     """
     name = (
         str(policy) if isinstance(policy, str | Path) else getattr(policy, "__name__", type(policy).__name__)

@@ -1,8 +1,9 @@
-"""The command line of a study that has one file of results."""
+"""The command line that every study has."""
 
 import argparse
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,26 @@ from card_experiments.evaluation.text_tables import aligned
 HELD_OUT_SEED = 2  # The evaluation seed on which nothing is tuned or chosen.
 
 
+@contextmanager
+def study_parser(name: str, summary: str | None) -> Iterator[argparse.ArgumentParser]:
+    """A parser with `--out`. Within the block, a user's mistake ends the program in one line."""
+    parser = argparse.ArgumentParser(f"python -m card_experiments.studies.{name}", description=summary)
+    parser.add_argument("--out", type=Path, default=Path(), help="the folder that holds results/ and docs/")
+    prefer_one_thread()
+    try:
+        yield parser
+    except (InputError, MissingExtraError, OSError) as error:
+        parser.error(str(error))
+
+
+def measure_into(out: Path, name: str, measure: Callable[[], Any]) -> Any:
+    """Write what `measure` returns to results/NAME.json, having first made sure that this can be done."""
+    check_writable(path := out / "results" / f"{name}.json")
+    results = measure()
+    write_atomically(path, json.dumps(results, indent=2) + "\n")
+    return results
+
+
 def run_study(
     name: str,
     summary: str | None,
@@ -21,16 +42,9 @@ def run_study(
     tables: Callable[[Any], list[list[list[str]]]],
     extras: Sequence[str],
 ) -> None:
-    parser = argparse.ArgumentParser(f"python -m card_experiments.studies.{name}", description=summary)
-    parser.add_argument("--out", type=Path, default=Path(), help="the folder that holds results/")
-    path = parser.parse_args().out / "results" / f"{name}.json"
-    try:
+    """The whole command line of a study that has no flags of its own."""
+    with study_parser(name, summary) as parser:
+        out = parser.parse_args().out
         for extra in extras:
             require(extra, "this study")
-        check_writable(path)
-    except (MissingExtraError, InputError) as error:
-        parser.error(str(error))
-    prefer_one_thread()
-    results = measure()
-    print("\n\n".join(map(aligned, tables(results))))
-    write_atomically(path, json.dumps(results, indent=2) + "\n")
+        print("\n\n".join(map(aligned, tables(measure_into(out, name, measure)))))

@@ -42,10 +42,25 @@ def train(
 ) -> Any:
     """Train as `card-envs train` does, and return the policy, or None if `callback` stopped the run.
 
-    `core` is a name, "module:Class" or a class that can be imported. `config` is a config file or the same as
-    a dict. `callback` is a Stable-Baselines3 callback; its `model` is a new learner in each stage.
-    `imitate="expert"` learns from its labels, and `init` starts from a finished run or "pretrained".
-    `trust=False` refuses a file that would import a module or be unpickled.
+    Args:
+        env_id: The id to train on. Whatever is not given comes from `config`, or is tuned for this id.
+        options: Options of the game.
+        steps: Environment steps, curriculum included.
+        seed: On one machine, the same seed and config give the same weights.
+        out: The run's folder.
+        agent: One of our agents, such as "ppo" or "slot".
+        network: Your own network, as "module:Class".
+        core: A memory core: a name, "module:Class", or a class that can be imported.
+        device: Where torch trains.
+        config: A config file, or the same as a dict.
+        self_play: Play against earlier selves.
+        imitate: "expert" learns from its labels, in place of rewards.
+        init: A finished run, or "pretrained", whose weights to start from.
+        resume: Go on from the folder's last checkpoint.
+        overwrite: Replace the run that the folder holds.
+        progress: Show a progress bar.
+        callback: A Stable-Baselines3 callback. Its `model` is a new learner in each stage.
+        trust: False refuses a file that would import a module or be unpickled.
     """
     words = {
         "options": options,

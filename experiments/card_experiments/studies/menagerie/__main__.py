@@ -1,14 +1,12 @@
 """Measure what must matter in Menagerie, and write the results and their picture."""
 
 import argparse
-import json
 from collections.abc import Sequence
-from pathlib import Path
 
-from card_agents.files import check_writable, write_atomically
-from card_envs.errors import InputError, MissingExtraError, require
+from card_envs.errors import require
 from card_experiments.evaluation.episodes import check_deals
 from card_experiments.evaluation.scoring import package_versions
+from card_experiments.studies.command_line import measure_into, study_parser
 from card_experiments.studies.menagerie import measuring, stopping
 
 FORMAT = 1
@@ -20,8 +18,7 @@ PARTS = {
 }
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m card_experiments.studies.menagerie", description=__doc__)
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parts = parser.add_mutually_exclusive_group()
     for part, purpose in (
         ("wall-clock", "instead, slow the expert in real time"),
@@ -31,22 +28,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
     usual = ", ".join(f"{episodes} for {part}" for part, (_, episodes) in PARTS.items())
     parser.add_argument("--episodes", type=int, help=f"deals for a figure (default: {usual})")
     parser.add_argument("--seed", type=int, default=0, help="which evaluation deals (default: 0)")
-    parser.add_argument("--out", type=Path, default=Path(), help="the folder that holds results/ and docs/")
-    args = parser.parse_args(arguments)
-    measure, episodes = PARTS[part := args.part or "what-matters"]
-    episodes = episodes if args.episodes is None else args.episodes
-    path = args.out / "results" / "menagerie" / f"{part}.json"
-    try:
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    with study_parser("menagerie", __doc__) as parser:
+        _add_arguments(parser)
+        args = parser.parse_args(arguments)
+        measure, episodes = PARTS[part := args.part or "what-matters"]
+        episodes = episodes if args.episodes is None else args.episodes
         check_deals(episodes, args.seed)
         if args.part is None:
             require("train", "the study's picture", "matplotlib")
-        check_writable(path)
         context = {"format": FORMAT, "episodes": episodes, "seed": args.seed, "versions": package_versions()}
-        results = context | measure(episodes, args.seed)
-    except (InputError, MissingExtraError, OSError) as error:
-        parser.error(str(error))
-    write_atomically(path, json.dumps(results, indent=2) + "\n")
-    print(f"wrote {path}")
+        results = measure_into(args.out, f"menagerie/{part}", lambda: context | measure(episodes, args.seed))
+    print(f"wrote {args.out / 'results' / 'menagerie' / part}.json")
     if args.part is None:
         from card_experiments.studies.menagerie.picture import draw
 

@@ -1,0 +1,11 @@
+import re
+import subprocess
+
+from support.doc_tables import ROOT
+
+
+def test_the_rules_of_every_game_are_tested_with_bounds_checks():
+    plan = subprocess.run(["make", "--dry-run", "test"], cwd=ROOT, capture_output=True, text=True, check=True)
+    (line,) = (line for line in plan.stdout.splitlines() if "NUMBA_BOUNDSCHECK=1" in line)
+    games = {path.parent.name for path in (ROOT / "card_envs" / "games").glob("*/rules.py")}
+    assert set(re.findall(r"tests/games/(\w+)/", line)) == games
