@@ -32,8 +32,8 @@ class MaskedPolicy(MultiInputActorCriticPolicy):
 
 
 def train(env_id, steps, seed=0, **options):
-    table = card_envs.make_parallel(env_id, uniform_seats=True, **options)
-    envs = supersuit.pettingzoo_env_to_vec_env_v1(table)
+    env = card_envs.make_parallel(env_id, uniform_seats=True, **options)
+    envs = supersuit.pettingzoo_env_to_vec_env_v1(env)
     envs = supersuit.concat_vec_envs_v1(envs, 32, base_class="stable_baselines3")
     # SuperSuit's wrapper has no `seed` for PPO to call.
     envs.venv.reset(seed=32 * seed)

@@ -24,7 +24,7 @@ from card_envs.engine.definition.fields import Fields
 
 Policy = NetworkPolicy | SeededMaskablePolicy | GreedyDQNPolicy
 
-_STOCK: dict[str, tuple[Any, Any]] = {
+_SB3: dict[str, tuple[Any, Any]] = {
     "ppo": (MaskablePPO, SeededMaskablePolicy),
     "dqn": (DQN, GreedyDQNPolicy),
 }
@@ -44,7 +44,7 @@ class Blueprint:
     """What decides the shape of an agent's weights, apart from the environment."""
 
     agent: str
-    network: str | None  # None for the stock agents, and for a core.
+    network: str | None  # None for Stable-Baselines3's own agents, and for a core.
     network_settings: Mapping[str, Any]
     core: str | None = None
 
@@ -62,7 +62,7 @@ class Blueprint:
         arguments |= {"env": env, "learning_rate": rate, "seed": seed, "device": usable_device(device)}
         network, network_settings = self._network()
         if network is None:
-            return _STOCK[self.agent][0]("MlpPolicy", policy_kwargs={"net_arch": self._layers()}, **arguments)
+            return _SB3[self.agent][0]("MlpPolicy", policy_kwargs={"net_arch": self._layers()}, **arguments)
         arguments["network_settings"] = network_settings
         if ladder is None:
             return RecurrentMaskablePPO(network, **arguments)
@@ -80,7 +80,7 @@ class Blueprint:
         with torch.random.fork_rng(devices=[]):
             if network is not None:
                 return NetworkPolicy(*arguments, network, fields, network_settings)
-            return _STOCK[self.agent][1](*arguments, net_arch=self._layers())
+            return _SB3[self.agent][1](*arguments, net_arch=self._layers())
 
     def _network(self) -> tuple[Any, Mapping[str, Any]]:
         if self.core is None:

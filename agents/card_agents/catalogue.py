@@ -22,7 +22,7 @@ CORE_WIDTH = 64
 CUSTOM = "custom"  # Our PPO with a network that is not in NETWORKS.
 
 CORE = "core"  # Our PPO with a core inside `CoreNetwork`.
-STOCK_NETWORK_SETTINGS = {"width": 128, "depth": 2}
+SB3_NETWORK_SETTINGS = {"width": 128, "depth": 2}
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,7 @@ def network_defaults(network: str | None, core: str | None = None) -> dict[str, 
     if core is not None:
         return {"width": CORE_WIDTH} | _keyword_defaults(core_class(core), after=1)
     return (
-        dict(STOCK_NETWORK_SETTINGS)
-        if network is None
-        else _keyword_defaults(network_class(network), after=3)
+        dict(SB3_NETWORK_SETTINGS) if network is None else _keyword_defaults(network_class(network), after=3)
     )
 
 

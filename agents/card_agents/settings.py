@@ -40,7 +40,7 @@ def normal_key(key: Any) -> str:
 
 def normal_keys(layer: Any, what: str) -> dict[str, Any]:
     if not isinstance(layer, Mapping):
-        raise InputError(f"{what} got {layer!r}; it takes a table of names and values")
+        raise InputError(f"{what} got {layer!r}; it takes a section of names and values")
     normal: dict[str, Any] = {}
     for key, value in layer.items():
         if normal_key(key) in normal:

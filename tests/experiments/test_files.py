@@ -15,7 +15,7 @@ import card_envs
 from card_agents import load
 from card_agents.pretrained import pretrained_folder
 from card_envs import InputError
-from card_envs.engine import limits
+from card_envs.engine.runtime import limits
 from card_experiments.benchmark.cluster import resources_for
 from card_experiments.benchmark.config import read_cells
 from card_experiments.cli import main

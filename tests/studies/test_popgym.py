@@ -50,7 +50,6 @@ def test_a_stage_goes_on_from_the_one_before():
     )
     before, after = (learning.trained(plan[:length], 0) for length in (1, 2))
     assert 0 < (after.network.gates.weight - before.network.gates.weight).abs().max() < 0.01
-    assert (learning.returns_of(after, "Medium", range(2)) < 0.6).all()
 
 
 def test_a_core_gets_only_its_last_action_the_face_there_and_the_rewards_sign():
@@ -69,8 +68,26 @@ def test_a_core_gets_only_its_last_action_the_face_there_and_the_rewards_sign():
         ]
 
 
-def test_a_core_is_scored_on_the_level_after_its_small_boards():
-    assert -1 <= core.train_and_score("Easy", 0, stage_steps=1, deals=range(3)) < 0.4
+def test_an_untrained_core_gets_what_random_flips_get_on_popgyms_own_level():
+    env, rng, total = make_popgym("Hard"), np.random.default_rng(0), 0.0
+    for seed in range(50):
+        env.reset(seed=seed)
+        ended = False
+        while not ended:
+            _, reward, terminated, truncated, _ = env.step(rng.integers(52))
+            total, ended = total + reward, terminated or truncated
+    assert core.train_and_score("Hard", 0, stage_steps=1, deals=range(50)) == pytest.approx(
+        total / 50, abs=0.06
+    )
+
+
+def test_the_first_small_boards_already_give_slot_a_memory_that_works_on_popgyms_own_game():
+    returns = learning.returns_of(learning.trained(learning.PLANS["Hard"][:2], 0), "Hard", range(40))
+    assert (
+        references.memoryless_returns("Hard", range(40)).mean() + 1
+        < returns.mean()
+        < references.flawless("Hard") + 0.02
+    )
 
 
 @pytest.mark.parametrize(("name", "low", "high"), [("lru", 0.9, 1.01), ("none", -0.6, -0.4)])

@@ -1,6 +1,6 @@
 """Random streams that live in the state: SplitMix64 (Steele, Lea and Flood, 2014), one word each.
 
-A draw takes an array of streams and an index: `table.streams, CARDS`, or `mind.stream, OWN`.
+A draw takes an array of streams and an index: `state.streams, CARDS`, or `memory.stream, OWN`.
 """
 
 import numpy as np

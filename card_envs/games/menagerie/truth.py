@@ -64,7 +64,7 @@ def true_state(states: Array, options: MenagerieOptions) -> dict[str, Array]:
 
 @compiled
 def _recall_window(state: Record, options: Record, memory: Record) -> None:
-    """Give `mind` the names, and the glimpses that the learner had before this tick."""
+    """Give `memory` the names, and the glimpses that the learner had before this tick."""
     for seat in range(options.players):
         memory.names[seat] = max(state.name[seat] - 1, 0)
     weigh_window(state, options, state.tick, memory.belief)

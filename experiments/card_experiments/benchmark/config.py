@@ -126,7 +126,7 @@ def _handicap_values(section: dict[str, Any], env_id: str, options: dict[str, An
 
 
 def _swept_agents(entry: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    """An entry of `agents` as one labelled table for each point of its sweep."""
+    """An entry of `agents` as one labelled entry for each point of its sweep."""
     section = normal_keys({"agent": entry} if isinstance(entry, str) else entry, "an entry of agents")
     if not section.keys() & _CHOICES:
         raise InputError('an entry of agents has no agent, such as agent = "gru" or core = "lstm"')
@@ -162,7 +162,7 @@ def _agent_cells(
     seeds: list[int],
     devices: tuple[dict[str, Any], dict[str, Any]],
 ) -> Iterator[Cell]:
-    """`devices` are the layers below and above the agent's own table."""
+    """`devices` are the layers below and above the agent's own entry."""
     agent = section.get("agent", "")
     if "network" in section or "core" in section or normal_key(agent) in AGENTS:
         for key in (key for key in _SET_BY_THE_TASK if key in section):

@@ -102,8 +102,10 @@ def _setting(value: Any) -> str:
     return markdown_text(str(value))
 
 
-def _flat(table: Mapping[str, Any]) -> str:
-    parts = (_flat(value) if isinstance(value, dict) else f"{name}={value}" for name, value in table.items())
+def _flat(section: Mapping[str, Any]) -> str:
+    parts = (
+        _flat(value) if isinstance(value, dict) else f"{name}={value}" for name, value in section.items()
+    )
     return " ".join(filter(None, parts))
 
 

@@ -15,7 +15,7 @@ _LISTS = ("curriculum", "ladder", "opponents", "labels", "lasting", "pointers", 
 
 
 def sweep(section: Mapping[str, Any], lists: Any = ()) -> Iterator[tuple[dict[str, Any], list[str]]]:
-    """Every combination of the table's lists, each with words such as `learning_rate=0.001` for its name.
+    """Every combination of the section's lists, each with words such as `learning_rate=0.001` for its name.
 
     `lists` names further keys whose one value is a list.
     """

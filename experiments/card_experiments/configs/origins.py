@@ -17,7 +17,7 @@ _RECORD = {"run": str, "sha256": str, "labels": bool}
 def origin_of(
     env_id: str, layers: list[dict[str, Any]], options: Mapping[str, Any]
 ) -> tuple[dict[str, Any] | None, dict[str, Any]]:
-    """The record of `init` that a config keeps, and a table of what the new run inherits.
+    """The record of `init` that a config keeps, and a layer of what the new run inherits.
 
     A stored record is taken as it is, so that a run resumes and loads after its origin has gone.
     """

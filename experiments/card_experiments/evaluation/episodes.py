@@ -24,7 +24,6 @@ from card_envs.registry import describe, has_batch, keywords_of
 
 MAX_EPISODES = 1_000_000
 MAX_SEED = 2**31 - 1
-_TABLES = 1024
 
 
 @dataclass
@@ -101,6 +100,7 @@ def play_episodes(
     first_seed: int | None = None,
     observer: Observer | None = None,
     history: int | None = None,
+    most_tables: int = 1024,
 ) -> Episodes:
     """One episode on each evaluation deal of `seed`, or on the deals from `first_seed` on.
 
@@ -111,7 +111,7 @@ def play_episodes(
     variant = describe(env_id, **options)
     played, envs = (
         Episodes.empty(episodes, variant.game.metrics),
-        _envs_for(policy, env_id, episodes, options, history),
+        _envs_for(policy, env_id, min(episodes, most_tables), options, history),
     )
     own = policy.function if isinstance(policy, TextAgent) else policy
     with closing(envs), seeded([own, *variant.others().values()], seed):
@@ -135,16 +135,14 @@ def play_episodes(
     return played
 
 
-def _envs_for(
-    policy: Any, env_id: str, episodes: int, options: Mapping[str, Any], history: int | None
-) -> Any:
+def _envs_for(policy: Any, env_id: str, tables: int, options: Mapping[str, Any], history: int | None) -> Any:
     if isinstance(policy, TextAgent):
         return SyncVectorEnv([lambda: card_envs.make_text(env_id, history=history, **options)])
     usual = keywords_of(env_id, **options).get("encoding", "features")
     keywords = {**options, "encoding": describe(env_id, **options).encoding_for(policy, otherwise=usual)}
     if not has_batch(env_id):
         return gym.make_vec(env_id, 1, "sync", **keywords)
-    tables = 1 if isinstance(policy, FunctionPolicy) else min(episodes, _TABLES)
+    tables = 1 if isinstance(policy, FunctionPolicy) else tables
     return gym.make_vec(env_id, tables, **{**keywords, "autoreset_mode": "NextStep"})
 
 

@@ -23,15 +23,15 @@ class _WindowClosed(Exception):
 class Person:
     def __init__(self, lineup: Lineup, window: Window, speed: float) -> None:
         self._lineup, self._window, self._speed = lineup, window, speed
-        self._sitting = lineup.recorded
-        self._artist = Artist(self._sitting.variant)
+        self._game = lineup.recorded
+        self._artist = Artist(self._game.variant)
         self._focus = Focus()
         self._choices_made = 0
         self._tick_end: float | None = None
 
     def play(self) -> None:
         """Until the game ends or the window is closed."""
-        recorded = self._sitting
+        recorded = self._game
         try:
             while not recorded.over:
                 *lead_up, shot = self._artist.shots(recorded.scene())
@@ -46,12 +46,12 @@ class Person:
 
     def show_result(self) -> None:
         try:
-            *lead_up, shot = self._artist.shots(self._sitting.scene())
+            *lead_up, shot = self._artist.shots(self._game.scene())
             for earlier in lead_up:
                 self._answer(earlier, [])
             canvas = self._artist.draw(shot.scene, [])
             canvas.caption("")
-            canvas.text(figures(self._sitting.result()), (FOOTER.centerx, FOOTER.top + 22), 28, GOLD)
+            canvas.text(figures(self._game.result()), (FOOTER.centerx, FOOTER.top + 22), 28, GOLD)
             canvas.text(
                 "The game is over. Esc closes the window.", (FOOTER.centerx, FOOTER.top + 48), 22, MIST
             )

@@ -66,8 +66,8 @@ def _ladder(name: str, env: str, rungs: list[dict[str, Any]], options: Any = Non
 LEARNING_RATES: list[float] = _STORED["learning_rates"]
 RUN_CONFIG: dict[str, Any] = _STORED["config"]
 PASSING_SCORE: float = _STORED["passing_score"]
-BUDGETS = {name: Budget(name, **table) for name, table in _STORED["budgets"].items()}
-LADDERS = {name: _ladder(name, **table) for name, table in _STORED["ladders"].items()}
+BUDGETS = {name: Budget(name, **section) for name, section in _STORED["budgets"].items()}
+LADDERS = {name: _ladder(name, **section) for name, section in _STORED["ladders"].items()}
 DEFAULT_LADDERS = [ladder for ladder in LADDERS.values() if ladder.is_default]
 
 GAP_CORE: str = _STORED["gap"]["core"]

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,12 @@ from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
-from card_agents.policies.functions import FunctionPolicy
+from card_envs.engine.definition.fields import Fields
+from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.encoding import Encoder
-from card_envs.engine.runtime.masked import with_mask, without_mask
-from card_envs.engine.runtime.policies import StatefulCaller
+from card_envs.engine.runtime.masked import with_mask
 from card_envs.errors import InputError
-from card_experiments.evaluation.episodes import check_deals, seeded
+from card_experiments.evaluation.episodes import Observer, check_deals, play_episodes
 
 FORMAT_VERSION = 1
 _TABLES = 64
@@ -60,11 +60,9 @@ def write_dataset(
             "a data set needs scripted opponents, or Minari could not recover its environment"
         ) from None
     policy = find_policy(agent, env_id, options)
-    tables = 1 if isinstance(policy, FunctionPolicy) else min(episodes, _TABLES)
-    envs = gym.make_vec(env_id, tables, **options)
 
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial", dir=folder.parent) as scratch, seeded([policy], seed):
+    with tempfile.TemporaryDirectory(prefix=".partial", dir=folder.parent) as scratch:
         draft = Path(scratch, folder.name).absolute()  # Minari mishandles a relative path.
         draft.mkdir()
         storage = MinariStorage.new(
@@ -80,44 +78,58 @@ def write_dataset(
                 "card_envs_format_version": FORMAT_VERSION,
             }
         )
-        total = 0.0
-        for first in range(0, episodes, tables):
-            count = min(tables, episodes - first)
-            buffers = list(_play(envs, policy, deterministic, (seed << 32) + first, count))
-            storage.update_episodes(buffers)
-            total += sum(float(np.sum(buffer.rewards)) for buffer in buffers)
+        writer = _EpisodeWriter(storage, env.unwrapped.fields, first_seed := seed << 32)  # type: ignore[attr-defined]
+        played = play_episodes(
+            policy,
+            env_id,
+            episodes,
+            seed,
+            deterministic,
+            options,
+            first_seed=first_seed,
+            observer=writer,
+            most_tables=_TABLES,
+        )
         summary = {"dataset_id": name, "episodes": episodes, "steps": int(storage.total_steps)}
         draft.rename(folder)
-    return {**summary, "mean_return": total / episodes}
+    return {**summary, "mean_return": float(played.returns.mean())}
 
 
-def _play(envs: Any, policy: Any, deterministic: bool, seed: int, count: int) -> Iterator[EpisodeBuffer]:
-    """One episode at each of the first `count` tables. Table i is dealt as by `reset(seed=seed + i)`."""
-    caller = StatefulCaller(policy, envs.num_envs, deterministic, envs.variant.mask_in_observation)
-    encode = Encoder(envs.variant.fields(envs.variant.encoding_for(policy, otherwise=envs.fields.encoding)))
-    observations, info = envs.reset(seed=seed)
-    seen, moves = [(without_mask(observations)[0], info["action_mask"], info["illegal_action"])], []
-    live, lengths = np.arange(count), np.zeros(count, int)
-    while len(live):
-        masks = info["action_mask"]
-        actions = masks.argmax(axis=1)
-        actions[live] = caller(live, encode(envs.batch.tokens[0, live]), masks[live], lengths[live] == 0)
-        observations, rewards, terminated, truncated, info = envs.step(actions)
-        seen.append((without_mask(observations)[0], info["action_mask"], info["illegal_action"]))
-        moves.append((info["executed_action"], rewards, terminated, truncated))
-        lengths[live] += 1
-        live = live[~(terminated | truncated)[live]]
-    for table, length in enumerate(lengths):
-        observed, masked, illegal = _columns(seen[: length + 1], table)
-        executed, rewarded, terminations, truncations = _columns(moves[:length], table)
-        yield EpisodeBuffer(
-            seed=seed + table,
-            observations=with_mask(observed, masked) if envs.variant.mask_in_observation else observed,
+class _EpisodeWriter(Observer):
+    """Stores observations in the data set's encoding, whichever the policy reads."""
+
+    def __init__(self, storage: MinariStorage, fields: Fields, first_seed: int) -> None:
+        self._storage, self._encode, self._first_seed = storage, Encoder(fields), first_seed
+
+    def begin(self, envs: Any, first: int, observations: Any) -> None:
+        self._envs, self._seed, self._lengths = envs, self._first_seed + first, np.zeros(envs.num_envs, int)
+        self._observed, self._moves = [self._observe()], list[Any]()
+
+    def _observe(self) -> tuple[Array, Array, Array]:
+        batch, masks = self._envs.batch, self._envs.action_masks().view(np.int8)
+        return self._encode(batch.tokens[0]), masks, batch.reports["illegal"][0].copy()
+
+    def after(self, live: Array, observations: Any, rewards: Array, info: dict[str, Any]) -> None:
+        terminated, truncated = (
+            self._envs.batch.reports[key][0].copy() for key in ("terminated", "truncated")
+        )
+        self._observed.append(self._observe())
+        self._moves.append((info["executed_action"], rewards, terminated, truncated))
+        self._lengths[live] += 1
+        if (terminated | truncated)[live].all():
+            self._storage.update_episodes([self._episode(int(table)) for table in self._lengths.nonzero()[0]])
+
+    def _episode(self, table: int) -> EpisodeBuffer:
+        observed, masks, illegal = _columns(self._observed[: self._lengths[table] + 1], table)
+        executed, rewards, terminations, truncations = _columns(self._moves[: self._lengths[table]], table)
+        return EpisodeBuffer(
+            seed=self._seed + table,
+            observations=with_mask(observed, masks) if self._envs.variant.mask_in_observation else observed,
             actions=executed,
-            rewards=rewarded,
+            rewards=rewards,
             terminations=terminations,
             truncations=truncations,
-            infos={"action_mask": masked, "illegal_action": illegal},
+            infos={"action_mask": masks, "illegal_action": illegal},
         )
 
 

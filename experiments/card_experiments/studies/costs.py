@@ -43,7 +43,7 @@ def starts(env_id: str) -> dict[str, float]:
 
 
 def table_bytes(env_id: str) -> int:
-    """A table's record and its seats' minds."""
+    """A table's record and its seats' memories."""
     variant = describe(env_id)
     seats = len(variant.options.seat_names())
     return int(

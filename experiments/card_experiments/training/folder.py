@@ -89,12 +89,12 @@ class RunFolder:
 
     def save(self, checkpoint: Checkpoint) -> None:
         checkpoint.write(self.path / CHECKPOINT)
-        table = io.StringIO()
+        text = io.StringIO()
         columns = dict.fromkeys(name for row in checkpoint.rows for name in row)
-        writer = csv.DictWriter(table, list(columns), lineterminator="\n")
+        writer = csv.DictWriter(text, list(columns), lineterminator="\n")
         writer.writeheader()
         writer.writerows(checkpoint.rows)
-        write_atomically(self.path / METRICS, table.getvalue())
+        write_atomically(self.path / METRICS, text.getvalue())
         add_events(self.path / EVENTS, checkpoint.rows)
 
     def finish(self, config: RunConfig, checkpoint: Checkpoint) -> None:
