@@ -18,10 +18,10 @@ CardEnvs/MenagerieReflex-v0:
   n_steps: 32
   batch_size: 1024
   n_epochs: 2
-  learning_rate: !!float 2e-3
-  gamma: 0.9
-  gae_lambda: 0.9
-  ent_coef: 0.025  # The Zoo has one value for a whole run, so this lies between the tutorial's two.
+  learning_rate: lin_2e-3
+  gamma: 0.95
+  gae_lambda: 0.8
+  ent_coef: 0.025  # The Zoo has one value for a whole run, so this lies among the tutorial's three.
 
 CardEnvs/ConcentrationEventsRecall-v0:
   policy: MlpPolicy

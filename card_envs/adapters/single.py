@@ -83,24 +83,25 @@ class CardEnv(BatchAdapter, gym.Env):
         self.batch.reset(None if seed is None else [seed], options)
         super().reset(seed=None if seed is None else int(seed))
         self._meet_wrappers()
-        observation, _, _, _, info = self._outcome(is_cut=False)
+        observation, _, _, _, info = self._outcome(False)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        write_action(self.batch.actions, 0, action)
-        self.batch.step()
-        return self._outcome(is_cut=bool(self._time_limits) and self._is_last_step())
+        batch = self.batch
+        write_action(batch.actions, 0, action)
+        batch.step()
+        return self._outcome(self._is_last_step() if self._time_limits else False)
 
     def _outcome(self, is_cut: bool) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         batch = self.batch
-        reward, executed, elapsed_ms, illegal, _, terminated, _ = batch.reports.item(0)
-        mask = batch.masks[0, 0, : self._action_count].copy()
+        reward, executed, elapsed_ms, illegal, _, terminated, _ = batch.read_first_report()
+        mask = batch.first_mask.copy()
         info = {"action_mask": mask, "illegal_action": illegal, "executed_action": executed}
         if self._timed:
             info["elapsed_ms"] = elapsed_ms
         if terminated or is_cut or self._always_measures:
             info.update((name, value.item()) for name, value in batch.metrics(THE_TABLE).items())
-        observation = self._encode(batch.tokens[0])[0]
+        observation = self._encode.first(batch.tokens)
         if self.render_mode == "human":
             self.render()
         return with_mask(observation, mask) if self._masked else observation, reward, terminated, False, info

@@ -8,6 +8,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from card_envs.adapters.shared import BatchAdapter
+from card_envs.engine.definition.layout import new_results
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.masked import with_mask
 from card_envs.errors import InputError
@@ -124,6 +125,14 @@ class CardVectorEnv(ManyTables, VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._all = np.ones(self.num_envs, bool)
+        keys, metrics = ["action_mask", "illegal_action", "executed_action"], self.variant.game.metrics
+        keys += ["elapsed_ms"] * self._timed
+        self._result_sizes = self.num_envs, self._action_count, len(metrics), len(keys)
+        # Where each entry of an info lies in the `Results` of a step.
+        self._marks = [(f"_{key}", 3 + place) for place, key in enumerate(keys)]
+        self._metric_rows = [
+            (name, 1 + place, f"_{name}", 3 + len(keys) + place) for place, name in enumerate(metrics)
+        ]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         which = self._all
@@ -140,17 +149,24 @@ class CardVectorEnv(ManyTables, VectorEnv):
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         self._write_actions(actions)
-        self.batch.step()
-        reports = self.batch.reports[0]
-        rewards, terminated, truncated = (
-            reports[key].copy() for key in ("reward", "terminated", "truncated")
-        )
-        ended = terminated | truncated
-        info = _marked(self.batch.metrics(ended), ended) if np.count_nonzero(ended) else {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
-            info = self._restart(ended, info)
-        info.update(_marked(self._step_info(), self._all))
-        return self._observations(), rewards, terminated, truncated, info
+        results = new_results(*self._result_sizes)
+        self.batch.step(results)
+        masks, numbers, integers, flags = results
+        terminated, truncated = flags[0], flags[1]
+        info = {"action_mask": masks, "illegal_action": flags[2], "executed_action": integers[0]}
+        if self._timed:
+            info["elapsed_ms"] = integers[1]
+        for key, row in self._marks:
+            info[key] = flags[row]
+        if np.count_nonzero(flags[:2]):
+            metrics = info if self.autoreset_mode is not AutoresetMode.SAME_STEP else {}
+            for name, row, key, mark in self._metric_rows:
+                metrics[name], metrics[key] = numbers[row], flags[mark]
+            if metrics is not info:
+                info = self._restart(terminated | truncated, metrics) | _marked(self._step_info(), self._all)
+        if self._metrics_every_step:
+            info |= _marked(self.batch.metrics(self._all), self._all)
+        return self._observations(), numbers[0], terminated, truncated, info
 
     def _restart(self, ended: Array, metrics: dict[str, Any]) -> dict[str, Any]:
         final_obs = np.full(self.num_envs, None, object)

@@ -35,6 +35,7 @@ from card_envs.engine.definition.protocols import (
 )
 from card_envs.engine.definition.records import MAX_TOKENS, Array, Record, memory_record, record, state_record
 from card_envs.engine.helpers.arrays import clear, copy_into
+from card_envs.engine.helpers.card_sets import cards_marked, mark_cards
 from card_envs.engine.helpers.cards import (
     BLACK,
     CLUBS,
@@ -139,6 +140,7 @@ __all__ = [
     "cached_kernel",
     "card_name",
     "card_spellings",
+    "cards_marked",
     "category",
     "check_game",
     "clear",
@@ -153,6 +155,7 @@ __all__ = [
     "keyed",
     "left_of",
     "listed",
+    "mark_cards",
     "memory_record",
     "next_word",
     "number",

@@ -1,7 +1,6 @@
 """Twins of the cores whose state is a matrix: linear attention and the gated delta rule.
 
-Each head runs through all its steps with its state in the cache. No state is kept for the way back, which
-makes them again. Sequences are `[steps, tables, heads, size]`.
+No state is kept for the way back, which makes them again. Sequences are `[steps, tables, heads, size]`.
 """
 
 from typing import Any
@@ -85,21 +84,48 @@ def _write(
     return even + odd
 
 
+@inlined
+def _four_steps(state: Array, query: Array, key: Array, value: Array, reads: Array, a: int, hop: int) -> None:
+    """Write and read at `a` and at three more places, `hop` apart, with one load and store of the state."""
+    size, b, c, d = len(state), a + hop, a + 2 * hop, a + 3 * hop
+    for column in range(0, size, LANES):
+        value_a, value_b = load(value, a + column), load(value, b + column)
+        value_c, value_d = load(value, c + column), load(value, d + column)
+        read_a = read_b = read_c = read_d = filled(0)
+        for row in range(size):
+            held = load(state, row * size + column) + spread(key, a + row) * value_a
+            read_a += spread(query, a + row) * held
+            held += spread(key, b + row) * value_b
+            read_b += spread(query, b + row) * held
+            held += spread(key, c + row) * value_c
+            read_c += spread(query, c + row) * held
+            held += spread(key, d + row) * value_d
+            read_d += spread(query, d + row) * held
+            store(state, row * size + column, held)
+        store(reads, a + column, read_a)
+        store(reads, b + column, read_b)
+        store(reads, c + column, read_c)
+        store(reads, d + column, read_d)
+
+
 @kernel
 def _sweep(query: Array, key: Array, value: Array, backwards: bool, memory: Array, reads: Array) -> None:
     steps, tables, heads, size = query.shape
-    for table in range(tables):
-        for head in range(heads):
-            state = memory[table, head]
-            for count in range(steps):
-                step = steps - 1 - count if backwards else count
-                at = ((step * tables + table) * heads + head) * size
+    hop = tables * heads * size
+    first, hop = ((steps - 1) * hop, -hop) if backwards else (0, hop)
+    count = 0
+    while count < steps:
+        is_block = count + 4 <= steps
+        for table in range(tables):
+            for head in range(heads):
+                state, at = memory[table, head], first + count * hop + (table * heads + head) * size
+                if is_block:
+                    _four_steps(state, query, key, value, reads, at, hop)
+                    continue
                 for column in range(0, size, LANES):
-                    store(
-                        reads,
-                        at + column,
-                        _write(state, column, 1, key, at, load(value, at + column), query, at),
-                    )
+                    read = _write(state, column, 1, key, at, load(value, at + column), query, at)
+                    store(reads, at + column, read)
+        count += 4 if is_block else 1
 
 
 @kernel

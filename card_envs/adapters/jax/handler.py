@@ -10,7 +10,7 @@ import numpy as np
 from card_envs.adapters.jax.buffers import IN, OUT, copy_result, write_features, write_reports
 from card_envs.adapters.jax.xla import ARGUMENTS, RESULTS, answered_handshake, array_at, data, size
 from card_envs.engine.compiler.decorators import compiled, spliced
-from card_envs.engine.definition.layout import CHOSEN_DEAL, REPORT, SCRATCH, STEP_ONLY, BatchArrays
+from card_envs.engine.definition.layout import CHOSEN_DEAL, REPORT, SCRATCH, STEP_ONLY, BatchArrays, Results
 from card_envs.engine.definition.records import Array, Record
 from card_envs.engine.helpers.streams import OWN, random_legal
 
@@ -55,6 +55,17 @@ def _measure(frame: int, setups: Array, states: Array, marked: Array) -> None:
             metrics[index, kind] = wide[kind, index] if marked[index] else 0.0
 
 
+@compiled
+def _no_results(frame: int) -> Results:
+    anywhere = data(frame, RESULTS, OUT.scratch)
+    return Results(
+        array_at(anywhere, (0, 0), np.int8),
+        array_at(anywhere, (0, 0), np.float64),
+        array_at(anywhere, (0, 0), np.int64),
+        array_at(anywhere, (0, 0), np.bool_),
+    )
+
+
 def handle(frame: int) -> int:
     """XLA has already put the state among the results, where it is changed in place."""
     if answered_handshake(frame, MINOR_VERSION):
@@ -84,7 +95,8 @@ def handle(frame: int) -> int:
     scratch[0].thread = 0
 
     _take_actions(frame, setup, states, memories, masks, actions)
-    step(arrays, tokens, np.int64(STEP_ONLY))  # For a literal constant Numba would compile the step again.
+    # For a literal constant Numba would compile the step again.
+    step(arrays, tokens, np.int64(STEP_ONLY), _no_results(frame))
     write_reports(frame, reports)
     _measure(frame, setups, states, marked)
     copy_result(frame, OUT.tokens, OUT.final_tokens, 2)

@@ -53,6 +53,27 @@ def cached_kernel(function: Callable[..., Any], subject: str | None = None) -> A
     return kernel
 
 
+class DirectCall:
+    """A kernel, whose argument types Numba checks on the first call only. The caller must keep to them.
+
+    The check costs more than a step of one table does.
+    """
+
+    def __init__(self, kernel: Callable[[], Any]) -> None:
+        """`kernel` fetches it, and must be picklable."""
+        self._kernel = kernel
+        self.call: Callable[..., Any] = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        kernel = self._kernel()
+        is_compiled = hasattr(kernel, "compile")  # It is not under NUMBA_DISABLE_JIT.
+        self.call = kernel.compile(tuple(map(numba.typeof, arguments))) if is_compiled else kernel
+        return self.call(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DirectCall, (self._kernel,)
+
+
 def cached_callback(function: Callable[..., Any], signature: Any) -> Any:
     """Compile `function` now, as a C function for another library to call."""
     _name_after_code(function)

@@ -11,6 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without Numba's runtime (`_nrt`), a view of an array costs no reference counting, which would otherwise be
 # most of a step. The price: compiled code cannot allocate, so working space lives in its records.
 FLAGS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINE_FLAGS: Any = FLAGS | {"forceinline": True}
 
 
 def compiled(function: Function) -> Function:
@@ -20,7 +21,7 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """As `compiled`, for a small function on the hot path."""
-    return cast(Function, register_jitable(forceinline=True, **FLAGS)(function))
+    return cast(Function, register_jitable(**INLINE_FLAGS)(function))
 
 
 def spliced(function: Function) -> Function:

@@ -28,6 +28,7 @@ class ScriptedPlayer:
         parameter: A second number for `act`, such as how many cards it remembers.
         informed: Whether it reads the game's `knowledge`, which is only computed if so.
         listed_as: One name for a whole family, such as `forgetful-K`.
+        blind: Whether it goes by its mask alone. Its observation is then all zeros, which saves time.
     """
 
     kind: int
@@ -35,6 +36,7 @@ class ScriptedPlayer:
     parameter: int = 0
     informed: bool = False
     listed_as: str | None = None
+    blind: bool = False
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,12 @@ def setup_record(options: np.dtype, state: np.dtype, memory: np.dtype) -> np.dty
         ("seat_of_agent", np.uint8, (MAX_SEATS,)),  # Unsigned, so that indexing with it needs no sign test.
         ("kind", np.int64, (MAX_SEATS,)),
         ("parameter", np.int64, (MAX_SEATS,)),
+        ("is_blind", np.uint8, (MAX_SEATS,)),
         ("wait", np.int64, (MAX_SEATS,)),
         ("free_deal", CHOSEN_DEAL),
         ("blank_state", state),
         ("blank_memory", memory),
+        ("no_observation", np.int16, (MAX_TOKENS,)),
     )
 
 
@@ -86,6 +88,28 @@ class BatchArrays(NamedTuple):
     scratch: Array  # One record, which each thread has to itself.
     queue: Array  # The tables that threads have yet to take: see `work_queue`.
 
+
+class Results(NamedTuple):
+    """The learner's results of one step as new arrays, which a vector API hands out row by row."""
+
+    masks: Array  # [tables, actions]
+    numbers: Array  # [row, tables]: the reward, then each metric where the episode ended.
+    integers: Array  # The executed action, and the elapsed time.
+    flags: (
+        Array  # Terminated, truncated and illegal. Then rows of True, then for each metric whether it ended.
+    )
+
+
+_MASK, _INTEGER, _FLAG = map(np.dtype, (np.int8, np.int64, np.bool_))
+
+
+def new_results(tables: int, actions: int, metrics: int, true_rows: int) -> Results:
+    """Arrays for a step to fill."""
+    numbers, flags = np.empty((1 + metrics, tables)), np.empty((3 + true_rows + metrics, tables), _FLAG)
+    return Results(np.empty((tables, actions), _MASK), numbers, np.empty((2, tables), _INTEGER), flags)
+
+
+NO_RESULTS = new_results(0, 0, 0, 0)
 
 # What a call of the step does. Checking comes first, so that a refused action changes no table.
 CHECK_AND_STEP, CHECK_ONLY, STEP_ONLY, RESUME_PAUSED = range(4)

@@ -10,7 +10,7 @@ from gymnasium.spaces import Discrete
 
 from card_envs.engine.definition.fields import ENCODINGS, Fields
 from card_envs.engine.definition.game import Game, ScriptedPlayer
-from card_envs.engine.definition.layout import AGENT, integers_record, setup_record
+from card_envs.engine.definition.layout import AGENT, RANDOM, integers_record, setup_record
 from card_envs.engine.definition.options import FLAG, Options
 from card_envs.engine.definition.records import MAX_ACTIONS, MAX_SEATS, MAX_TOKENS, Array
 from card_envs.engine.runtime.masked import plain_space
@@ -118,5 +118,6 @@ class Variant:
         for seat in seats:
             player = scripted.get(seat, ScriptedPlayer(AGENT, ""))
             setup["kind"][0, seat], setup["parameter"][0, seat] = player.kind, player.parameter
+            setup["is_blind"][0, seat] = player.blind or player.kind == RANDOM
             setup["wait"][0, seat] = len(self.options.action_names(seat)) - 1
         return setup

@@ -9,10 +9,8 @@ import numba
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
-from card_envs.engine.compiler.decorators import FLAGS, inlined
+from card_envs.engine.compiler.decorators import INLINE_FLAGS, inlined
 from card_envs.engine.definition.records import Array
-
-_INLINE: Any = {**FLAGS, "forceinline": True}
 
 
 @inlined
@@ -23,26 +21,80 @@ def clear(values: Array) -> None:
         values[place] = 0
 
 
+@inlined
+def fill(values: Array, value: Any) -> None:
+    for place in range(len(values)):
+        values[place] = value
+
+
+def clear_rows(matrix: Array, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        clear(matrix[row])
+
+
+def copy_rows(target: Array, source: Array, start: int, stop: int) -> None:
+    """`target` may have fewer columns than `source`."""
+    for row in range(start, stop):
+        for column in range(target.shape[1]):
+            target[row, column] = source[row, column]
+
+
 def copy_into(target: Array, start: int, values: Array, count: int) -> None:
     """Write the first `count` of `values` into `target`, from `start` on."""
     for place in range(count):
         target[start + place] = values[place]
 
 
+def _address(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [place])
+
+
 @intrinsic
-def _memcpy(typing_context: Any, target: Any, start: Any, values: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        to = context.make_array(target)(context, builder, arguments[0])
-        source = context.make_array(values)(context, builder, arguments[2])
-        destination = builder.gep(to.data, [arguments[1]])
-        cgutils.raw_memcpy(builder, destination, source.data, arguments[3], target.dtype.bitwidth // 8)
+def _memcpy(typing_context: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        ends = (
+            _address(context, builder, target, *values[:2]),
+            _address(context, builder, source, *values[2:4]),
+        )
+        cgutils.raw_memcpy(builder, *ends, values[4], target.dtype.bitwidth // 8)
 
-    return types.void(target, types.intp, values, types.intp), generate
+    return types.void(target, types.intp, source, types.intp, types.intp), generate
 
 
-@overload(copy_into, jit_options=_INLINE, strict=False)
+@intrinsic
+def _memset(typing_context: Any, target: Any, start: Any, size: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        cgutils.memset(builder, _address(context, builder, target, *values[:2]), values[2], 0)
+
+    return types.void(target, types.intp, types.intp), generate
+
+
+def _are_plain_memory(*arrays: Any) -> bool:
+    is_alike = all(each.layout == "C" and each.dtype == arrays[0].dtype for each in arrays)
+    return is_alike and not numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+
+
+@overload(clear_rows, jit_options=INLINE_FLAGS, strict=False)
+def _compile_clear_rows(matrix: Any, start: Any, stop: Any) -> Any:
+    def at_once(matrix: Any, start: Any, stop: Any) -> None:
+        _memset(matrix, start * matrix.shape[1], (stop - start) * matrix.shape[1] * matrix.itemsize)  # type: ignore[call-arg]
+
+    return at_once if _are_plain_memory(matrix) else clear_rows
+
+
+@overload(copy_rows, jit_options=INLINE_FLAGS, strict=False)
+def _compile_copy_rows(target: Any, source: Any, start: Any, stop: Any) -> Any:
+    def at_once(target: Any, source: Any, start: Any, stop: Any) -> None:
+        width, pitch = target.shape[1], source.shape[1]
+        run = stop - start if width == pitch else 1
+        for row in range(start, stop, run):
+            _memcpy(target, row * width, source, row * pitch, run * width)  # type: ignore[call-arg]
+
+    return at_once if _are_plain_memory(target, source) else copy_rows
+
+
+@overload(copy_into, jit_options=INLINE_FLAGS, strict=False)
 def _compile_copy_into(target: Any, start: Any, values: Any, count: Any) -> Any:
-    alike = target.dtype == values.dtype and target.layout == values.layout == "C"
-    if not alike or numba.config.BOUNDSCHECK:  # type: ignore[attr-defined]
+    if not _are_plain_memory(target, values):
         return copy_into
-    return lambda target, start, values, count: _memcpy(target, start, values, count)  # type: ignore[call-arg]
+    return lambda target, start, values, count: _memcpy(target, start, values, 0, count)  # type: ignore[call-arg]

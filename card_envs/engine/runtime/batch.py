@@ -1,8 +1,9 @@
 """A batch of tables: the arrays that the kernels work on. Every adapter is a view of one."""
 
 import copy
+import struct
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn
@@ -10,15 +11,18 @@ from typing import Any, NoReturn
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from card_envs.engine.compiler.cache import DirectCall
 from card_envs.engine.definition.fields import TOKEN
 from card_envs.engine.definition.layout import (
     CHECK_AND_STEP,
     CHECK_ONLY,
+    NO_RESULTS,
     REPORT,
     RESUME_PAUSED,
     SCRATCH,
     STEP_ONLY,
     BatchArrays,
+    Results,
 )
 from card_envs.engine.definition.options import integer, one_of
 from card_envs.engine.definition.records import Array
@@ -34,6 +38,7 @@ from card_envs.engine.runtime.work_queue import ALONE
 from card_envs.errors import InputError
 
 MAX_TABLES = 2**20
+_REPORT_BYTES = struct.Struct("dqq????")
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,11 @@ class Batch:
             max_episode_steps or 0,
         )
         self._knowledge = variant.knowledge(seating.scripted)
-        self._kernels = kernels_for(variant.game, bool(self._setup["agents"][0] == 1))
+        self._kernels = kernels_for(
+            variant.game, *(bool(self._setup[key][0] == 1) for key in ("agents", "seats"))
+        )
+        self._step = DirectCall(partial(getattr, self._kernels, "step"))
+        self._begin_kernel = DirectCall(partial(getattr, self._kernels, "begin"))
         self._threads = threads_worth_using(self.size, threads)
         self._free_deal = self._setup["free_deal"].copy()
 
@@ -112,6 +121,7 @@ class Batch:
         self._memories = np.zeros((self.size, setup["seats"]), self._setup.dtype["blank_memory"])
         self.actions = np.zeros(agents, np.int64)
         self.tokens = np.zeros((*agents, setup["tokens"]), TOKEN)
+        self._token_shape, self._token_type = self.tokens.shape, self.tokens.dtype
         self.masks = np.zeros((*agents, self._waits.max() + 1), np.int8)
         self.reports = np.zeros(agents, REPORT)
         self._dealt = False
@@ -131,6 +141,16 @@ class Batch:
         self._scratches = [np.zeros(1, SCRATCH) for _ in range(self._threads)]
         for thread, scratch in enumerate(self._scratches):
             scratch["thread"] = thread
+        # What a single environment reads on every step. numpy is slow to index, and slower to read a record.
+        self.first_mask = self.masks[0, 0, : self._waits[0] + 1]
+        self.read_first_report = partial(_REPORT_BYTES.unpack_from, self.reports.view(np.uint8).data)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "read_first_report"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._gather_arrays()  # A copy of a view is no view of the copy.
 
     def chosen_deal(self, choice: Mapping[str, Any] | None) -> Array:
         """Check the options of a reset, and pack them for the rules."""
@@ -167,12 +187,13 @@ class Batch:
         with self._all_or_nothing():
             self._begin(self._free_deal, which, which)
 
+    def _all_or_nothing(self) -> AbstractContextManager[None]:
+        return self._undone_on_error() if self._opponents else nullcontext()
+
     @contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
+    def _undone_on_error(self) -> Iterator[None]:
         """If a policy opponent raises or is interrupted, undo the step, or its move would be replaced."""
-        arrays = (
-            (self.states, self._memories, self.actions, self.masks, self.reports) if self._opponents else ()
-        )
+        arrays = (self.states, self._memories, self.actions, self.masks, self.reports)
         saved, tokens, dealt = [array.tobytes() for array in arrays], self.tokens, self._dealt
         states = [copy.deepcopy(opponent.caller.state) for opponent in self._opponents]
         try:
@@ -185,37 +206,37 @@ class Batch:
             raise
 
     def _begin(self, chosen: Array, to_deal: Array, to_observe: Array) -> None:
-        self._kernels.begin(self._arrays, self.tokens, chosen, to_deal, to_observe)
+        marks = (np.array(each, bool) for each in (to_deal, to_observe))
+        self._begin_kernel.call(self._arrays, self.tokens, chosen, *marks)
         if self._opponents:
             self._ask_opponents(to_deal)
 
-    def step(self) -> None:
-        """Play `actions`, whose agents the caller has filled."""
+    def step(self, results: Results = NO_RESULTS) -> None:
+        """Play `actions`, whose agents the caller has filled. `results` come from `new_results`."""
         if not self._dealt:
             self.require_dealt()
         if not self._opponents:
-            self._advance()
+            self._advance(results)
             return
         with self._all_or_nothing():
-            self._advance()
+            self._advance(results)
             self._ask_opponents(np.ones(self.size, bool))
             while (paused := self.states["paused"].copy()).any():
-                self._kernels.step(self._arrays, self.tokens, RESUME_PAUSED)
+                self._step.call(self._arrays, self.tokens, RESUME_PAUSED, results)
                 self._ask_opponents(paused)
 
-    def _advance(self) -> None:
-        tokens, is_shared = np.empty(self.tokens.shape, TOKEN), self._threads > 1
-        refused = self._kernels.step(self._arrays, tokens, CHECK_ONLY if is_shared else CHECK_AND_STEP)
+    def _advance(self, results: Results) -> None:
+        tokens, is_shared = np.empty(self._token_shape, self._token_type), self._threads > 1
+        refused = self._step.call(self._arrays, tokens, CHECK_ONLY if is_shared else CHECK_AND_STEP, results)
         if refused >= 0:
             self._refuse(*divmod(refused, self.size))
         if is_shared:
-            share_out(partial(self._step_share, tokens), self.size, self._threads)
+            share_out(partial(self._step_share, tokens, results), self.size, self._threads)
         self.tokens = tokens
 
-    def _step_share(self, tokens: Array, queue: Array, thread: int) -> None:
-        self._kernels.step(
-            self._arrays._replace(scratch=self._scratches[thread], queue=queue), tokens, STEP_ONLY
-        )
+    def _step_share(self, tokens: Array, results: Results, queue: Array, thread: int) -> None:
+        arrays = BatchArrays(*self._arrays[:-2], self._scratches[thread], queue)
+        self._step.call(arrays, tokens, STEP_ONLY, results)
 
     def _ask_opponents(self, moved: Array) -> None:
         self.actions[1:, moved] = self._waits[1:, None]

@@ -10,17 +10,18 @@ from card_envs.engine.definition.game import Game
 class Kernels:
     """`kernels.py`, made for one game. Numba caches neither closures nor functions passed as arguments."""
 
-    def __init__(self, game: Game, one_agent: bool) -> None:
-        self._game, self._one_agent = game, one_agent
+    def __init__(self, game: Game, one_agent: bool, one_seat: bool) -> None:
+        self._game, self._one_agent, self._one_seat = game, one_agent, one_seat
 
     @cached_property
     def _template(self) -> Any:
         return run_template(
             "card_envs.engine.runtime.kernels",
-            f"{self._game.package}_{self._one_agent:d}",
+            f"{self._game.package}_{self._one_agent:d}{self._one_seat:d}",
             rules=self._game.module("rules"),
             players=self._game.module("players"),
             ONE_AGENT=self._one_agent,
+            ONE_SEAT=self._one_seat,
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -34,9 +35,9 @@ class Kernels:
         return kernel
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return kernels_for, (self._game, self._one_agent)
+        return kernels_for, (self._game, self._one_agent, self._one_seat)
 
 
 @cache
-def kernels_for(game: Game, one_agent: bool) -> Kernels:
-    return Kernels(game, one_agent)
+def kernels_for(game: Game, one_agent: bool, one_seat: bool = False) -> Kernels:
+    return Kernels(game, one_agent, one_seat)

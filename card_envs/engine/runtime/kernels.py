@@ -16,28 +16,34 @@ from card_envs.engine.definition.layout import (
     RESUME_PAUSED,
     STEP_ONLY,
     BatchArrays,
+    Results,
 )
 from card_envs.engine.definition.records import Array, Record
-from card_envs.engine.helpers.arrays import clear
+from card_envs.engine.helpers.arrays import clear, clear_rows, copy_rows, fill
 from card_envs.engine.helpers.streams import FIRST_SEAT_STREAM, OWN, derive, random_legal
 from card_envs.engine.runtime.work_queue import next_chunk
 
 rules: Any = globals().get("rules")
 players: Any = globals().get("players")
 redeal_state: Any = globals().get("redeal_state")  # Set only when `redeal` is first wanted.
-ONE_AGENT = bool(globals().get("ONE_LANE"))
+# The usual seatings are known at compile time, which removes several loops from every table's step.
+ONE_AGENT, ONE_SEAT = bool(globals().get("ONE_AGENT")), bool(globals().get("ONE_SEAT"))
 _REDEALT = 2**62  # The number of an episode that is never dealt.
 
 
 @inlined
 def _agents(setup: Record) -> int:
-    # Known at compile time in the usual case, which removes four loops from every table's step.
     return 1 if ONE_AGENT else setup.agents
 
 
 @inlined
+def _seats(setup: Record) -> int:
+    return 1 if ONE_SEAT else setup.seats
+
+
+@inlined
 def _seat(setup: Record, agent: int) -> int:
-    return np.int64(setup.seat_of_agent[agent])  # type: ignore[return-value]
+    return 0 if ONE_SEAT else np.int64(setup.seat_of_agent[agent])  # type: ignore[return-value]
 
 
 @inlined
@@ -48,27 +54,26 @@ def _attends(state: Record, options: Record, seat: int) -> bool:
 
 
 @inlined
-def _observe_seat(
-    state: Record, setup: Record, seat: int, attends: bool, observation: Array, mask: Array
-) -> None:
-    clear(observation)
-    rules.observe(state, setup.options, seat, observation)
-    clear(mask)
-    if attends:
-        rules.legal(state, setup.options, seat, mask)
-    else:
-        mask[setup.wait[seat]] = 1
-
-
-@inlined
 def _observe_agents(
     state: Record, setup: Record, index: int, tokens: Array, masks: Array, reports: Array
 ) -> None:
+    """The table's rows of `tokens` and `masks` must be zeros."""
     for agent in range(_agents(setup)):
         seat, report = _seat(setup, agent), reports[agent, index]
         report.terminated = rules.finished(state, setup.options, seat)
         report.attends = _attends(state, setup.options, seat)
-        _observe_seat(state, setup, seat, report.attends, tokens[agent, index], masks[agent, index])
+        rules.observe(state, setup.options, seat, tokens[agent, index])
+        if report.attends:
+            rules.legal(state, setup.options, seat, masks[agent, index])
+        else:
+            masks[agent, index, setup.wait[seat]] = 1
+
+
+@inlined
+def _clear_views(setup: Record, start: int, stop: int, tokens: Array, masks: Array) -> None:
+    for agent in range(_agents(setup)):
+        clear_rows(tokens[agent], start, stop)
+        clear_rows(masks[agent], start, stop)
 
 
 @inlined
@@ -107,6 +112,8 @@ def _decide(
 ) -> int:
     if setup.kind[seat] == RANDOM:
         return random_legal(memory.stream, OWN, mask)
+    if setup.is_blind[seat]:  # Otherwise it would find there what another seat saw.
+        observation = setup.no_observation[: len(observation)]
     return players.act(
         memory, setup.kind[seat], setup.parameter[seat], setup.options, knowledge, observation, mask
     )
@@ -122,7 +129,11 @@ def _ask_scripted(state: Record, memories: Array, setup: Record, knowledge: Arra
             memories[seat].idle -= 1
         elif _attends(state, setup.options, seat):
             observation, mask = scratch.observation[: setup.tokens], scratch.mask[: setup.wait[seat] + 1]
-            _observe_seat(state, setup, seat, True, observation, mask)
+            if not setup.is_blind[seat]:
+                clear(observation)
+                rules.observe(state, setup.options, seat, observation)
+            clear(mask)
+            rules.legal(state, setup.options, seat, mask)
             scratch.actions[seat] = _decide(memories[seat], setup, knowledge, seat, observation, mask)
 
 
@@ -139,8 +150,9 @@ def _play(
     """Advance until an agent attends, or the learner is finished."""
     stop = False
     while not stop:
-        _ask_scripted(state, memories, setup, knowledge, scratch)
-        for seat in range(setup.seats):
+        if not ONE_SEAT:
+            _ask_scripted(state, memories, setup, knowledge, scratch)
+        for seat in range(_seats(setup)):
             scratch.rewards[seat] = 0.0
         state.fresh = False
         before_ms = state.clock_ms
@@ -154,11 +166,21 @@ def _play(
             stop = stop or _attends(state, setup.options, seat)
 
 
+@compiled
+def _all_within(actions: Array, highest: int) -> bool:
+    signs = 0
+    for index in range(len(actions)):  # With no exit, so that it is vectorised.
+        signs |= actions[index] | (highest - actions[index])
+    return signs >= 0
+
+
 @spliced
 def _first_refused(states: Array, setup: Record, actions: Array, masks: Array) -> int:
     for agent in range(_agents(setup)):
         wait = setup.wait[_seat(setup, agent)]
         strict = setup.refuse_illegal and (agent == 0 or setup.single_advance)
+        if setup.autoreset and not strict and _all_within(actions[agent], wait):
+            continue
         for index in range(len(states)):
             state, action = states[index], actions[agent, index]
             refused = action < 0 or action > wait or (not setup.autoreset and state.ended)
@@ -180,7 +202,7 @@ def _take_actions(
 ) -> None:
     for agent in range(_agents(setup)):
         seat, action = _seat(setup, agent), actions[agent, index]
-        illegal = not masks[agent, index, action]
+        illegal = not masks[agent, index, np.uint64(action)]
         if illegal:
             # An agent's seat has no scripted player, so its stream is free for replaced actions.
             action = random_legal(memories[index, seat].stream, OWN, masks[agent, index])
@@ -203,7 +225,33 @@ def _conclude(state: Record, setup: Record, index: int, reports: Array) -> None:
     state.ended = terminated or truncated
 
 
-def step(arrays: BatchArrays, tokens: Array, mode: int) -> int:
+@inlined
+def _copy_results(
+    states: Array, setup: Record, masks: Array, reports: Array, start: int, stop: int, results: Results
+) -> None:
+    own_masks, numbers, integers, flags = results
+    copy_rows(own_masks, masks[0], start, stop)
+    first_ended = len(flags) - (len(numbers) - 1)
+    for row in range(3, len(flags)):
+        fill(flags[row, start:stop], row < first_ended)
+    for row in range(1, len(numbers)):
+        clear(numbers[row, start:stop])
+    for index in range(np.uint64(start), np.uint64(stop)):
+        report = reports[0, index]
+        numbers[0, index] = report.reward
+        integers[0, index], integers[1, index] = report.executed, report.elapsed_ms
+        flags[0, index], flags[1, index], flags[2, index] = (
+            report.terminated,
+            report.truncated,
+            report.illegal,
+        )
+        if report.terminated | report.truncated:
+            rules.measure(states[index], setup.options, _seat(setup, 0), numbers[1:, index])
+            for row in range(first_ended, len(flags)):
+                flags[row, index] = True
+
+
+def step(arrays: BatchArrays, tokens: Array, mode: int, results: Results) -> int:
     """Do what `mode` says at the tables that this thread takes, and write their observations to `tokens`.
 
     Returns -1, or the flat index of the first action that is refused; then nothing has changed.
@@ -216,7 +264,8 @@ def step(arrays: BatchArrays, tokens: Array, mode: int) -> int:
             return refused
     share, start, stop = next_chunk(queue, len(states), scratch.thread, 0, 0)
     while start < stop:
-        for index in range(start, stop):
+        # A chunk stays in the cache, and three short loops over it run faster than one long one.
+        for index in range(np.uint64(start), np.uint64(stop)):
             state = states[index]
             if resume and not state.paused:
                 continue
@@ -226,8 +275,12 @@ def step(arrays: BatchArrays, tokens: Array, mode: int) -> int:
                 _take_actions(memories, setup, scratch, actions, masks, index, reports, resume)
                 state.steps += not resume
                 _play(state, memories[index], setup, knowledge, scratch, index, reports)
-            _observe_agents(state, setup, index, tokens, masks, reports)
-            _conclude(state, setup, index, reports)
+        _clear_views(setup, start, stop, tokens, masks)
+        for index in range(np.uint64(start), np.uint64(stop)):
+            _observe_agents(states[index], setup, index, tokens, masks, reports)
+            _conclude(states[index], setup, index, reports)
+        if len(results.masks):
+            _copy_results(states, setup, masks, reports, start, stop, results)
         share, start, stop = next_chunk(queue, len(states), share, start, stop)
     return -1
 
@@ -235,10 +288,11 @@ def step(arrays: BatchArrays, tokens: Array, mode: int) -> int:
 def begin(arrays: BatchArrays, tokens: Array, chosen: Array, to_deal: Array, to_observe: Array) -> None:
     """Deal some tables, and observe some."""
     setups, _, states, memories, _, masks, reports, _, _ = arrays
-    for index in range(len(states)):
+    for index in range(np.uint64(len(states))):
         if to_deal[index]:
             _deal(states, memories, setups[0], chosen[0], index, reports)
         if to_observe[index]:
+            _clear_views(setups[0], np.int64(index), np.int64(index) + 1, tokens, masks)
             _observe_agents(states[index], setups[0], index, tokens, masks, reports)
 
 

@@ -5,6 +5,7 @@ that wakes late, or runs on a slower core, holds nobody up.
 """
 
 import threading
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from card_envs.engine.compiler.decorators import FLAGS, compiled
 from card_envs.engine.definition.records import Array
 
 NEXT, STOP, DONE = range(3)
-CHUNK = 128
+CHUNK = 64
 ALONE = np.zeros((0, 8), np.int64)  # The queue of a call that has the whole batch to itself.
 _PATIENCE = 4000  # Looks at a share's count, worth some tens of microseconds: less than sleeping would cost.
 _LOCK = threading.Lock()
@@ -23,10 +24,12 @@ _LOCK = threading.Lock()
 
 def new_queue(size: int, threads: int) -> Array:
     """A row for each thread's share, each as wide as a cache line."""
-    queue, edges = (
-        np.zeros((threads, 8), np.int64),
-        [size * share // threads for share in range(threads + 1)],
-    )
+    return _untouched_queue(size, threads).copy()
+
+
+@lru_cache(16)
+def _untouched_queue(size: int, threads: int) -> Array:
+    queue, edges = np.zeros((threads, 8), np.int64), np.arange(threads + 1) * size // threads
     queue[:, NEXT] = queue[:, DONE] = edges[:-1]
     queue[:, STOP] = edges[1:]
     return queue
@@ -59,7 +62,7 @@ def next_chunk(queue: Array, size: int, share: int, start: int, stop: int) -> tu
     A thread begins with its own share and an empty chunk.
     """
     if len(queue) == 0:
-        return share, stop, size
+        return share, stop, min(stop + CHUNK, size)
     _fetch_and_add(queue[share], DONE, stop - start)
     for _ in range(len(queue)):
         start = _fetch_and_add(queue[share], NEXT, CHUNK)

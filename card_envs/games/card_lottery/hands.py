@@ -1,6 +1,6 @@
 """A set of cards as one integer, in which bit i stands for card i."""
 
-from card_envs.authoring import DECK_SIZE, RANKS, SUITS, Array, inlined
+from card_envs.authoring import RANKS, SUITS, inlined
 
 _ALL_RANKS = (1 << RANKS) - 1
 # Multiplying a set of clubs by this repeats it in every suit.
@@ -48,20 +48,3 @@ def ranked_above(card: int) -> int:
 @inlined
 def below_in_suit(card: int) -> int:
     return only(card) - only(card - card % RANKS)
-
-
-@inlined
-def mark(flags: Array, cards: int, value: int) -> None:
-    """Write `value` at each of the cards."""
-    while cards:
-        flags[first_of(cards)] = value
-        cards &= cards - 1
-
-
-@inlined
-def marked(flags: Array, value: int) -> int:
-    """The cards at which `flags` holds `value`."""
-    cards = 0
-    for card in range(DECK_SIZE):
-        cards |= int(flags[card] == value) << card
-    return cards

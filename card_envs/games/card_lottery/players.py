@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from card_envs.authoring import Array, Record, ScriptedPlayer, compiled, inlined, memory_record
+from card_envs.authoring import Array, Record, ScriptedPlayer, cards_marked, compiled, inlined, memory_record
 from card_envs.games.card_lottery import shedding
-from card_envs.games.card_lottery.hands import count, lowest_of, marked, only
+from card_envs.games.card_lottery.hands import count, lowest_of, only
 from card_envs.games.card_lottery.odds import chances_paid
 from card_envs.games.card_lottery.options import (
     DEFAULT_BANKER,
@@ -37,7 +37,9 @@ def roster(options: CardLotteryOptions, seat: int) -> dict[str, ScriptedPlayer]:
         "Remembers every hand, plays each legal card out against `lowest` players, and picks the best."
     )
     return {
-        "lowest": ScriptedPlayer(LOWEST, "Plays its lowest legal card, and of equal ranks the lowest suit."),
+        "lowest": ScriptedPlayer(
+            LOWEST, "Plays its lowest legal card, and of equal ranks the lowest suit.", blind=True
+        ),
         "expert": ScriptedPlayer(COUNTER, looks_ahead),
     }
 
@@ -71,7 +73,7 @@ def watch(hands: Array, options: Record, observation: Array) -> None:
     at, outcome = options.at, observation[options.at.trick_outcome]
     if observation[at.phase] == ROUND_SHOWN or options.recall:
         for seat in range(options.players):
-            hands[seat] = marked(observation[at.table :], 1 + seat)
+            hands[seat] = cards_marked(observation[at.table :], 1 + seat)
     elif outcome != NO_TRICK:
         # Each token is 0 or 1 + a card, and the shift drops the 0.
         played = (only(observation[at.trick_led]) | only(observation[at.trick_reply])) >> 1
@@ -87,7 +89,7 @@ def start_trial(memory: Record, options: Record, observation: Array, card: int) 
     at, players, trial = options.at, options.players, memory.trial
     for seat in range(players):
         trial.hands[seat] = memory.hands[seat]
-    trial.hands[ME] = marked(observation[at.hand :], 1)
+    trial.hands[ME] = cards_marked(observation[at.hand :], 1)
     trial.leader, trial.tricks_left = observation[at.leader], observation[at.tricks_left]
     if observation[at.phase] == DEFENDING:
         shedding.lead(trial, players, max(0, int(observation[at.led]) - 1))
@@ -140,7 +142,7 @@ def act(
         return wait
     if banks:
         return choose_chips(kind, options, safer, observation) - 1
-    cards = marked(mask, 1)
+    cards = cards_marked(mask, 1)
     if kind == COUNTER and count(cards) > 1:
         return look_ahead(memory, options, observation, cards)
     return lowest_of(cards) if cards else wait

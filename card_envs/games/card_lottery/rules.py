@@ -10,6 +10,7 @@ from card_envs.authoring import (
     draw_first_seat,
     inlined,
     left_of,
+    mark_cards,
     record,
     seat_seen_from,
     shuffle_deck,
@@ -17,7 +18,7 @@ from card_envs.authoring import (
 )
 from card_envs.games.card_lottery import shedding
 from card_envs.games.card_lottery.bank import NOBODY, PRIZES, pay_bank, play_round
-from card_envs.games.card_lottery.hands import count, mark
+from card_envs.games.card_lottery.hands import count
 from card_envs.games.card_lottery.options import (
     DEFENDING,
     LEADING,
@@ -96,7 +97,7 @@ def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
         legal_chips(state, options, mask)
     else:
         cards = state.position.hands[seat] if state.phase == LEADING else shedding.replies(state.position)
-        mark(mask, cards, 1)
+        mark_cards(mask, cards, 1)
         mask[WAIT] = cards == 0
 
 
@@ -135,14 +136,14 @@ def observe(state: Record, options: Record, seat: int, observation: Array) -> No
         observation[at.holding + offset] = count(position.hands[other])
         observation[at.chips + offset] = state.chips[other]
         if options.recall or not picked_up:
-            mark(observation[at.table :], position.hands[other], 1 + offset)
+            mark_cards(observation[at.table :], position.hands[other], 1 + offset)
     observation[at.phase] = state.phase
     observation[at.leader] = seat_seen_from(observer, position.leader, players)
     observation[at.tricks_left] = position.tricks_left
     if not picked_up:
         observe_prizes(state, options, observer, observation)
     elif seat != players:
-        mark(observation[at.hand :], position.hands[seat], 1)
+        mark_cards(observation[at.hand :], position.hands[seat], 1)
     if state.phase == DEFENDING:
         observation[at.led] = 1 + position.led
     if state.trick.outcome != NO_TRICK:

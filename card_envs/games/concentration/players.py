@@ -9,6 +9,7 @@ from card_envs.authoring import (
     ScriptedPlayer,
     below,
     compiled,
+    inlined,
     memory_record,
     random_legal,
 )
@@ -86,6 +87,12 @@ def forget_oldest(memory: Record, span: int, first: int) -> None:
             memory.held += 1
 
 
+@inlined
+def is_turned(status: Array, face: Array, slot: int) -> bool:
+    # With recall, face-down cards show their faces too; a player goes by what was turned.
+    return (face[slot] != 0) & (status[slot] != FACE_DOWN) & (status[slot] != DECOY)
+
+
 @compiled
 def watch_board(memory: Record, span: int, status: Array, face: Array) -> int:
     """Bring the memory up to date, and return the slot of this turn's first card, if one is up."""
@@ -93,10 +100,15 @@ def watch_board(memory: Record, span: int, status: Array, face: Array) -> int:
     for place in range(memory.held):
         memory.order[kept] = memory.order[place]
         kept += 1 if status[memory.order[place]] in (FACE_DOWN, DECOY) else 0
-    first = NO_SLOT
-    for slot in range(len(status)):
-        # With recall, face-down cards show their faces too; a player goes by what was turned.
-        if face[slot] == 0 or status[slot] in (FACE_DOWN, DECOY):
+    first, lowest, highest = NO_SLOT, np.int16(len(status)), np.int16(0)
+    for slot in range(len(status)):  # This loop has no branch, so it is vectorised, and it shortens the next.
+        is_up = is_turned(status, face, slot)
+        lowest, highest = (
+            min(lowest, np.int16(slot if is_up else MAX_SLOTS)),
+            max(highest, np.int16(slot * is_up)),
+        )
+    for slot in range(lowest, highest + 1):
+        if not is_turned(status, face, slot):
             continue
         if status[slot] == FIRST_CARD:
             first, memory.first_was_known = slot, memory.face[slot] != 0

@@ -181,30 +181,28 @@ def observe(state: Record, options: Record, seat: int, observation: Array) -> No
 
 @inlined
 def put_away(state: Record, options: Record, slot: int) -> None:
-    if state.status[slot] == MISSED:
-        state.status[slot] = FACE_DOWN
+    state.status[slot] = TAKEN if state.status[slot] == TAKEN else FACE_DOWN
     if not options.recall:
         state.face[slot] = 0
 
 
 @inlined
-def take_pair(state: Record, options: Record, rewards: Array) -> None:
-    state.status[state.first] = state.status[state.second] = TAKEN
-    state.pairs[state.mover] += 1
-    state.pairs_left -= 1
-    for seat in range(options.players):
-        rewards[seat] = (
-            1 / options.pairs if seat == state.mover else -1 / (options.pairs * (options.players - 1))
-        )
-
-
-@inlined
-def miss(state: Record, options: Record, rewards: Array) -> None:
-    state.status[state.first] = state.status[state.second] = MISSED
-    state.can_turn[state.first] = state.can_turn[state.second] = True
+def end_turn(state: Record, options: Record, rewards: Array) -> None:
+    # In arithmetic rather than in branches, since a processor cannot guess which turns make a pair.
+    is_pair = state.face[state.first] == state.face[state.second]
+    is_miss = not is_pair
+    state.status[state.first] = state.status[state.second] = is_pair * TAKEN + is_miss * MISSED
+    state.can_turn[state.first] = state.can_turn[state.second] = is_miss
+    state.pairs[state.mover] += is_pair
+    state.pairs_left -= is_pair
+    state.turns += 1
     if options.players == 1:
-        rewards[0] = -1 / options.max_turns
-    state.mover = left_of(state.mover, 1, options.players)
+        rewards[0] = is_pair / options.pairs - is_miss / options.max_turns
+        return
+    for seat in range(options.players):
+        rewards[seat] = -1 * is_pair / (options.pairs * (options.players - 1))
+    rewards[state.mover] = is_pair / options.pairs
+    state.mover = left_of(state.mover, 1 * is_miss, options.players)
 
 
 @inlined
@@ -217,7 +215,7 @@ def advance(state: Record, options: Record, actions: Array, rewards: Array) -> N
         put_away(state, options, state.first)
         put_away(state, options, state.second)
         state.cards_up = 0
-    slot = actions[state.mover]
+    slot = np.uint8(actions[state.mover])
     state.face[slot] = 1 + class_of(state.cards[slot], options)
     state.can_turn[slot], state.shown[slot] = False, True
     state.cards_up += 1
@@ -226,11 +224,7 @@ def advance(state: Record, options: Record, actions: Array, rewards: Array) -> N
         state.status[slot] = FIRST_CARD
     else:
         state.second = slot
-        state.turns += 1
-        if state.face[slot] == state.face[state.first]:
-            take_pair(state, options, rewards)
-        else:
-            miss(state, options, rewards)
+        end_turn(state, options, rewards)
     announce(state, slot, state.face[slot], state.status[slot])
 
 

@@ -14,7 +14,7 @@ MEMORY = memory_record()
 
 def roster(options: LotteryOptions, seat: int) -> dict[str, ScriptedPlayer]:
     return {
-        "abstain": ScriptedPlayer(ABSTAIN, "Never proposes a stake."),
+        "abstain": ScriptedPlayer(ABSTAIN, "Never proposes a stake.", blind=True),
         "expert": ScriptedPlayer(STAKER, "Proposes `max_stake` when it is well behind, and 1 otherwise."),
     }
 

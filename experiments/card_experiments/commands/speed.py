@@ -1,4 +1,4 @@
-"""Measure steps a second, beside the peers that are installed."""
+"""Measure how fast the games step, or how fast the learner learns, beside peers in the same run."""
 
 import argparse
 from importlib.util import find_spec
@@ -13,6 +13,7 @@ from card_envs.errors import InputError, require
 from card_envs.registry import has_batch, refuse_batch, resolve_id
 from card_experiments.commands.shared import arguments
 from card_experiments.evaluation.text_tables import aligned
+from card_experiments.speed import learning
 
 _SB3_TABLES = 256
 _MAX_TABLES = 65_536
@@ -36,10 +37,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--picture", type=Path, metavar="FILE", help="also plot the rates against batch size, as PNG"
     )
+    parser.add_argument(
+        "--learning",
+        nargs="*",
+        choices=learning.PARTS,
+        metavar="PART",
+        help=f"time the learner instead: any of {', '.join(learning.PARTS)}. All take about half an hour",
+    )
     arguments.add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    _time_stepping(args) if args.learning is None else _time_learning(args)
+
+
+def _time_learning(args: argparse.Namespace) -> None:
+    if args.envs or args.picture:
+        raise InputError("--learning has ids of its own and draws nothing, so it takes no ENV or --picture")
+    require("train", "--learning")
+    results = learning.measure(args.learning or learning.PARTS, arguments.tell)
+    if args.json:
+        arguments.print_json(results)
+    else:
+        print("\n\n".join(map(aligned, learning.tables(results))))
+
+
+def _time_stepping(args: argparse.Namespace) -> None:
     from card_experiments.speed import ours, peers, timing
 
     if args.rounds < 1 or not 0 < args.seconds <= 60:
@@ -64,6 +87,7 @@ def run(args: argparse.Namespace) -> None:
         for play in ours.PLAYS
     ]
     subjects += [ours.single(ids[0], play) for play in ours.PLAYS]
+    subjects += [ours.filling(ids[0], tables) for tables in args.batches]
     if find_spec("stable_baselines3"):
         subjects += [ours.batched(ids[0], _SB3_TABLES, "tokens", 1, play, sb3=True) for play in ours.PLAYS]
     others = list(peers.installed(args.batches, args.threads))

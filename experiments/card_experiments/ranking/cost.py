@@ -1,6 +1,5 @@
 """What a core costs: parameters, state and CPU time. A report's cores are timed together, on one machine."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,9 +11,8 @@ from card_agents.devices import local_device, usable_device
 from card_agents.episodic.runners import CompiledRunner
 from card_agents.kernels.network import can_compile
 from card_experiments.configs.run_config import RunConfig
-from card_experiments.training.checkpoint import Checkpoint
-from card_experiments.training.curriculum import stage_env, stages_of
-from card_experiments.training.loop import fixed_arithmetic, make_learner
+from card_experiments.speed.learning.updates import fresh_learner, timed_update
+from card_experiments.training.loop import fixed_arithmetic
 
 STATE_STEPS = 256  # A state that grows is measured after this many.
 _TIMED_RUNG = 1
@@ -38,16 +36,13 @@ def measure_costs(runs: Mapping[str, RunConfig]) -> dict[str, Cost]:
         learners = {core: _learner(run) for core, run in runs.items()}
         for _ in range(_ROUNDS):
             for core, learner in learners.items():
-                started, steps = time.process_time(), learner.num_timesteps
-                learner.learn(1, log_interval=None, reset_num_timesteps=False)
-                seconds[core].append(1e6 * (time.process_time() - started) / (learner.num_timesteps - steps))
+                spent, steps = timed_update(learner)
+                seconds[core].append(1e6 * spent / steps)
         return {core: Cost(*_sizes(run), round(min(seconds[core]), 1)) for core, run in runs.items()}
 
 
 def _learner(run: RunConfig) -> Any:
-    run = replace(run, ladder=[run.ladder[_TIMED_RUNG]] * (_ROUNDS + 1))
-    stage = stages_of(run)[-1]
-    learner: Any = make_learner(run, stage, stage_env(run, stage), Checkpoint())
+    learner = fresh_learner(replace(run, ladder=[run.ladder[_TIMED_RUNG]] * (_ROUNDS + 1)))
     if can_compile(learner.policy.network):  # A user's core has no compiled twin, so ours go without too.
         learner.runner = CompiledRunner(learner.policy, use_twin=False)
     return learner

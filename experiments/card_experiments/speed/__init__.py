@@ -1,1 +1,1 @@
-"""Steps a second, beside other environments in the same run."""
+"""How fast the games step and the learner learns, beside peers in the same run."""

@@ -10,9 +10,11 @@ import numpy as np
 import card_envs
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.batch import Snapshot
+from card_envs.registry import describe
 from card_experiments.speed.timing import Subject
 
 PLAYS = ("expert", "random")
+_FILLS = 50
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,19 @@ def batched(env_id: str, tables: int, encoding: str, threads: int, play: str, sb
         return recording.steps
 
     return _subject(env_id, f"{make.__name__}, {encoding}", threads, play, envs, recording, run)
+
+
+def filling(env_id: str, tables: int) -> Subject:
+    """No game at all: the most that this machine can do of writing a batch's features into a new array."""
+    size = describe(env_id).fields("features").size * np.dtype(np.float32).itemsize
+
+    def run() -> int:
+        for _ in range(_FILLS):
+            np.empty((tables, size), np.uint8).fill(0)
+        return _FILLS * tables
+
+    name = env_id.removeprefix("CardEnvs/")
+    return Subject("numpy", f"{name}'s features", "fill with zeros", tables, 1, "random", lambda: None, run)
 
 
 def single(env_id: str, play: str) -> Subject:

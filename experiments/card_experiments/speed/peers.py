@@ -98,21 +98,30 @@ def _rlcard() -> Subject:
 
 
 def _open_spiel() -> Subject:
-    from open_spiel.python.rl_environment import Environment
+    """Its own C++ API, with the observation that an agent would need. Chance moves are not counted."""
+    import pyspiel
 
-    env, actions = Environment("blackjack"), random.Random(0).choices((0, 1), k=_STEPS // 4)
-
-    def reset() -> None:
-        while env.reset().last():  # A deal can end the game.
-            pass
+    game, choose = pyspiel.load_game("blackjack"), random.Random(0).choice
+    games, steps = [], 0
+    while steps < _STEPS:
+        state, moves = game.new_initial_state(), []
+        while not state.is_terminal():
+            is_chance = state.is_chance_node()
+            moves.append((choose(state.chance_outcomes())[0] if is_chance else choose((0, 1)), is_chance))
+            state.apply_action(moves[-1][0])
+            steps += not is_chance
+        games.append(moves)
 
     def run() -> int:
-        for action in actions:
-            if env.step([action]).last():
-                reset()
-        return len(actions)
+        for moves in games:
+            state = game.new_initial_state()
+            for action, is_chance in moves:
+                if not is_chance:
+                    state.observation_tensor(0)
+                state.apply_action(action)
+        return steps
 
-    return Subject("OpenSpiel", "blackjack", "rl_environment", 1, 1, "random", reset, run)
+    return Subject("OpenSpiel", "blackjack", "pyspiel", 1, 1, "random", lambda: None, run)
 
 
 def installed(batches: Sequence[int], threads: Sequence[int]) -> Iterator[Subject]:

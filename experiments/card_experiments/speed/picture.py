@@ -21,7 +21,11 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
         for row in rows:
             ours = row["suite"] == "card-envs"
             unbatched_peer = row["suite"] not in ("card-envs", "EnvPool")
-            if ours and not (row["api"].startswith("make_vec") and row["play"] == "expert"):
+            if (
+                row["suite"] == "numpy"
+                or ours
+                and not (row["api"].startswith("make_vec") and row["play"] == "expert")
+            ):
                 continue
             if row["threads"] == threads or unbatched_peer:
                 label = (

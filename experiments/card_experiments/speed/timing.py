@@ -48,16 +48,10 @@ def measure(
         {**{label: getattr(subject, label) for label in labels}, "steps_per_second": statistics.median(own)}
         for subject, own in zip(subjects, rates, strict=True)
     ]
+    popgym = {row["play"]: row["steps_per_second"] for row in rows if row["suite"] == "POPGym"}
+    envpool = [row["steps_per_second"] for row in rows if (row["suite"], row["threads"]) == ("EnvPool", 1)]
     for row in rows:
-        row["times_popgym"] = _ratio(row, rows, "POPGym", ("play",))
-        row["times_envpool"] = _ratio(row, rows, "EnvPool", ("batch", "threads"))
+        rate = row["steps_per_second"]
+        row["times_popgym"] = rate / popgym[row["play"]] if popgym else None
+        row["times_envpool"] = rate / max(envpool) if envpool else None
     return rows
-
-
-def _ratio(
-    row: dict[str, Any], rows: list[dict[str, Any]], suite: str, alike: tuple[str, ...]
-) -> float | None:
-    for peer in rows:
-        if peer["suite"] == suite and all(peer[label] == row[label] for label in alike):
-            return row["steps_per_second"] / peer["steps_per_second"]
-    return None

@@ -16,6 +16,7 @@ from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.scoring import package_versions
+from card_experiments.speed.learning.processes import peak_megabytes
 from card_experiments.studies.command_line import run_study
 
 FORMAT = 1
@@ -53,18 +54,13 @@ def table_bytes(env_id: str) -> int:
 
 def memory_growth(steps: int) -> dict[str, float]:
     """The process's peak memory after a tenth of a long run, and at its end."""
-    import resource
-
     envs = gym.make_vec("CardEnvs/Concentration-v0", 1024, encoding="tokens")
     envs.reset(seed=0)
     actions, peaks = np.random.default_rng(0).integers(52, size=(64, 1024)), []
     for part in (0.1, 0.9):
         for step in range(round(part * steps / 1024)):
             envs.step(actions[step % 64])
-        peaks.append(
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            / (2**20 if sys.platform == "darwin" else 2**10)
-        )
+        peaks.append(peak_megabytes())
     return {"steps": steps, "early_mb": peaks[0], "late_mb": peaks[1]}
 
 
@@ -96,31 +92,21 @@ def stepping_share(steps: int) -> float:
 
 def training_rates(rounds: int) -> dict[str, float]:
     """Steps a second at equal width, batch and epochs: medians of interleaved rounds."""
-    from sb3_contrib import RecurrentPPO
-
     from card_agents import RecurrentMaskablePPO
-
-    width, tables = 128, 64
-    shared: dict[str, Any] = {"n_steps": 64, "batch_size": 1024, "n_epochs": 3, "seed": 0, "device": "cpu"}
+    from card_experiments.speed.learning.race import PEER_SETTINGS, PEER_TABLES, PEER_WIDTH, recurrent_ppo
 
     def ours(network: str) -> Any:
-        env = card_envs.make_sb3("ConcentrationSmall", tables)
-        return RecurrentMaskablePPO(network, env, network_settings={"width": width}, **shared)
+        env = card_envs.make_sb3(env_id, PEER_TABLES)
+        return RecurrentMaskablePPO(network, env, network_settings={"width": PEER_WIDTH}, **PEER_SETTINGS)
 
-    def theirs(**policy: Any) -> Any:
-        env, sizes = (
-            card_envs.make_sb3("ConcentrationSmall", tables),
-            {"lstm_hidden_size": width, "net_arch": [width]},
-        )
-        return RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=policy | sizes, **shared)
-
+    env_id = "ConcentrationSmall"
     learners = {
         "our PPO, gru": ours("gru"),
         "our PPO, lstm": ours("lstm"),
-        "RecurrentPPO": theirs(),
-        "RecurrentPPO, one shared LSTM": theirs(shared_lstm=True, enable_critic_lstm=False),
+        "RecurrentPPO": recurrent_ppo(env_id),
+        "RecurrentPPO, one shared LSTM": recurrent_ppo(env_id, shared_lstm=True, enable_critic_lstm=False),
     }
-    steps, rates = tables * shared["n_steps"], {name: list[float]() for name in learners}
+    steps, rates = PEER_TABLES * PEER_SETTINGS["n_steps"], {name: list[float]() for name in learners}
     for _ in range(1 + rounds):  # The first round warms up.
         for name, learner in learners.items():
             started = time.perf_counter()

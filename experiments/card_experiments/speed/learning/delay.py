@@ -1,0 +1,51 @@
+"""What ten times the delay costs each core, in time and in memory for an episode."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from card_agents.cores import CORES
+from card_experiments.configs.building import make_config
+from card_experiments.speed.learning.processes import in_new_process, peak_megabytes
+from card_experiments.speed.learning.updates import fresh_learner, timed_update
+from card_experiments.training.loop import fixed_arithmetic
+
+DELAYS = (400, 4000)
+_EPISODES, _ROUNDS = 32, 3  # A rollout of the `delay` ladder's upper rungs has that many episodes.
+
+
+def _learner(core: str, delay: int) -> Any:
+    options = {"match": "card", "decks": 2, "ranks": 1, "decoys": True, "delay": delay}
+    words = {"core": core, "ladder": [], "num_envs": _EPISODES, "n_minibatches": 2, "options": options}
+    return fresh_learner(make_config("ConcentrationStudy", words))
+
+
+def _episode(core: str, delay: int) -> dict[str, float]:
+    with fixed_arithmetic(threads=1):
+        timed_update(_learner(core, 0))  # It loads all the code, so that the peak then grows by data alone.
+        learner, before = _learner(core, delay), peak_megabytes()
+        seconds = min(timed_update(learner)[0] for _ in range(_ROUNDS))
+    return {"cpu_ms": 1000 * seconds / _EPISODES, "megabytes": (peak_megabytes() - before) / _EPISODES}
+
+
+def measure(
+    tell: Callable[[str], None],
+    cores: Sequence[str] = tuple(core for core in CORES if core != "none"),
+    delays: tuple[int, int] = DELAYS,
+) -> dict[str, Any]:
+    rows = {}
+    for core in cores:
+        tell(f"delaying {core}")
+        in_new_process(_episode, core, 0)  # Compiling would hide the growth.
+        rows[core] = [in_new_process(_episode, core, delay) for delay in delays]
+    return {"delays": list(delays), "cores": rows}
+
+
+def tables(results: dict[str, Any]) -> list[list[list[str]]]:
+    at = " and ".join(f"{delay:,}" for delay in results["delays"])
+    lines = [["core", f"CPU ms at {at}", "ratio", f"MB at {at}", "ratio"]]
+    for core, (short, long) in results["cores"].items():
+        lines.append([core])
+        for figure in ("cpu_ms", "megabytes"):
+            ratio = f"{long[figure] / short[figure]:.1f}" if short[figure] else "-"
+            lines[-1] += [f"{short[figure]:.3g}, {long[figure]:.3g}", ratio]
+    return [lines]

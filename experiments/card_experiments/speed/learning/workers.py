@@ -1,0 +1,37 @@
+"""A whole ranking, from the command's start to its report, by one worker and by two."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from card_agents.cores import CORES
+
+RANKING = (*CORES, "--quick")
+_WARM_UP = ("--steps", "1", "--seeds", "1", "--episodes", "10")
+
+
+def _seconds(words: Sequence[str], workers: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "card_experiments", "rank", *words, "--retrain", "--out", folder]
+        started = time.perf_counter()
+        subprocess.run([*command, "--workers", str(workers)], check=True, capture_output=True)
+        return time.perf_counter() - started
+
+
+def measure(tell: Callable[[str], None], ranking: Sequence[str] = RANKING) -> dict[str, Any]:
+    tell("compiling")
+    _seconds([*ranking, *_WARM_UP], 1)
+    seconds = []
+    for workers in (1, 2):
+        tell(f"ranking with --workers {workers}")
+        seconds.append(_seconds(ranking, workers))
+    return {"ranking": list(ranking), "seconds": seconds}
+
+
+def tables(results: dict[str, Any]) -> list[list[list[str]]]:
+    one, two = results["seconds"]
+    header = ["seconds with one worker", "with two", "times as fast"]
+    return [[header, [f"{one:.0f}", f"{two:.0f}", f"{one / two:.2f}"]]]
