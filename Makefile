@@ -71,6 +71,7 @@ speed: .venv/.installed
 benchmark: .venv/.installed
 	$(BIN)/card-envs benchmark full --out results/benchmark
 	$(BIN)/card-envs benchmark cores --out results/cores
+	$(BIN)/card-envs benchmark defaults --out results/defaults
 
 # Trains our cores again, and puts their results in the package. `make ranking BUDGET=full` takes a CPU hour or two.
 # WITH adds flags, such as --supervised or "--ladder reaction".

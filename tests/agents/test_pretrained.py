@@ -6,45 +6,68 @@ import pytest
 from card_agents import load
 from card_agents.pretrained import pretrained_folder
 from card_envs import InputError
+from card_envs.registry import resolve_id
 from card_experiments import evaluate
 from card_experiments.configs.building import make_config
 from card_experiments.configs.files import read_config_file
-from support.suite import BATCHED_IDS, every_batched_id, stopped_clock
+from support.suite import every_batched_id, stopped_clock
 
 PUBLISHED = Path(__file__).parents[2] / "results" / "pretrained.json"
-SOLITAIRE_52 = [f"CardEnvs/Concentration{kind}-v0" for kind in ("", "Hard", "Recall")]
-CARD_PLAYER = ["CardEnvs/CardLottery-v0", "CardEnvs/CardLotteryRecall-v0"]
-EVENT_VIEW = [f"CardEnvs/Concentration{kind}-v0" for kind in ("Events", "EventsRecall", "Study")]
-PROMISED = (
-    dict.fromkeys(BATCHED_IDS, 0.85)
-    | dict.fromkeys(EVENT_VIEW, 0.98)
-    | dict.fromkeys(SOLITAIRE_52, 0.995)
-    | dict.fromkeys(CARD_PLAYER, 0.6)
-)
+PROMISED = {
+    **dict.fromkeys(
+        ["Concentration", "ConcentrationHard", "ConcentrationRecall", "ConcentrationSmall"], 0.995
+    ),
+    **dict.fromkeys(["ConcentrationEvents", "ConcentrationEventsRecall", "ConcentrationStudy"], 0.98),
+    **dict.fromkeys(["Menagerie", "MenagerieRecall", "CardLottery", "CardLotteryRecall"], 0.95),
+    "ConcentrationDuel": 0.98,
+    "MenagerieReflex": 0.88,
+    "Lottery": 1.0,
+    "CardLotteryBanker": 0.93,
+}
+
+
+def published_for(env_id):
+    (row,) = (row for row in json.loads(PUBLISHED.read_text()) if row["env"] == resolve_id(env_id))
+    return row
 
 
 @every_batched_id
 def test_it_scores_what_the_docs_say(env_id):
-    (published,) = (row for row in json.loads(PUBLISHED.read_text()) if row["env"] == env_id)
+    published = published_for(env_id)
     score = evaluate("pretrained", env_id, published["episodes"], published["seed"])["score"]["mean"]
     # Another processor rounds differently, and so samples other actions.
     assert score == pytest.approx(
         published["score"]["mean"], abs=published["score"]["high"] - published["score"]["low"]
     )
-    assert published["score"]["mean"] >= PROMISED[env_id]
+    assert published["score"]["mean"] >= PROMISED[env_id.removeprefix("CardEnvs/").removesuffix("-v0")]
+
+
+def test_the_bankers_floor_is_above_what_placing_the_least_scores():
+    class Least:
+        def predict(self, observations, state, episode_start, deterministic, action_masks):
+            return action_masks.argmax(-1), None
+
+    assert (
+        0.8 < evaluate(Least(), "CardLotteryBanker", 10_000)["score"]["high"] < PROMISED["CardLotteryBanker"]
+    )
+
+
+def test_the_easier_menagerie_has_an_agent_as_good():
+    assert published_for("MenagerieRecall")["score"]["mean"] >= published_for("Menagerie")["score"]["mean"]
 
 
 @every_batched_id
 def test_it_is_small_and_comes_with_the_config_that_made_it(env_id):
     folder = pretrained_folder(env_id, {})
     assert sum(path.stat().st_size for path in folder.iterdir()) < 1_000_000
-    assert make_config(env_id, read_config_file(folder / "config.json")).env == env_id
+    assert make_config(folder.name, read_config_file(folder / "config.json")).env == resolve_id(folder.name)
 
 
 @pytest.mark.parametrize(
     ("env_id", "options", "folder"),
     [
         ("MenagerieRealTime", {}, "Menagerie-v0"),
+        ("CardLotteryRecall", {}, "CardLottery-v0"),
         ("Concentration", {"ranks": 7}, "Concentration-v0"),
         ("ConcentrationSmall", {"players": 2}, "ConcentrationDuel-v0"),
         ("CardLottery", {"role": "banker"}, "CardLotteryBanker-v0"),

@@ -9,6 +9,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 import card_envs
 from card_envs.adapters.vector import CardVectorEnv
+from card_envs.engine.runtime.threads import share_out
 from card_envs.registry import describe
 from support.suite import assert_same, every_batched_id, random_legal
 
@@ -84,6 +85,15 @@ def test_threads_change_no_result(env_id):
     for _ in range(14):
         actions = mostly_legal(rng, one.action_masks())
         assert_same(one.step(actions), two.step(actions))
+
+
+def test_a_failure_on_another_thread_reaches_the_caller():
+    def work(queue, thread):
+        if thread == 2:
+            raise ValueError("from the third thread")
+
+    with pytest.raises(ValueError, match="third thread"):
+        share_out(work, 3000, 3)
 
 
 @every_batched_id

@@ -73,7 +73,10 @@ class Amnesiac:
     ]
 )
 def test_a_memory_task_is_not_solved_without_memory(env_id):
-    assert evaluate(Amnesiac(env_id), env_id, episodes=600, seed=1000)["score"]["high"] < 0.75
+    # In Card Lottery it pays a little to play low cards, whatever the others hold.
+    ceiling = 0.4 if "CardLottery" in env_id else 0.1
+    with pytest.warns(UserWarning, match="its state is dropped"):
+        assert evaluate(Amnesiac(env_id), env_id, episodes=600, seed=1000)["score"]["high"] < ceiling
 
 
 @every_batched_id

@@ -14,6 +14,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 
 from card_envs.rendering import window
 from card_experiments.cli import main
+from card_experiments.speed.learning import PARTS
 from support.doc_tables import PAGES, ROOT
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -31,11 +32,13 @@ LONGEST_LEARNING = 2_000
 
 def run_command(line):
     program, *words = shlex.split(line, comments=True)
-    if program == "card-envs":
+    if "--learning" in words:
+        assert set(words) - {"speed", "--learning", "--json"} <= set(PARTS)  # tests/studies runs each part.
+    elif program == "card-envs":
         words += SHORTER.get(words[0], "").split()
         if words[0] == "evaluate" and {"--text", "--history"} & set(words):
             words += ["--episodes", "3"]
-        if words[0] == "benchmark" and (words[1] in ("quick", "full", "cores")):
+        if words[0] == "benchmark" and (words[1] in ("quick", "full", "cores", "defaults")):
             # The cluster has a test of its own, in a network namespace.
             words = [*(words[: words.index("--ray")] if "--ray" in words else words), "--report-only"]
         if words[0] == "rank" and words[1:] and not words[1].startswith("--"):

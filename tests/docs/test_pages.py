@@ -28,7 +28,10 @@ def test_links_lead_somewhere(page):
             )
 
 
-@pytest.mark.parametrize(("config", "folder"), [("full", BENCHMARK), ("cores", BENCHMARK.with_name("cores"))])
+@pytest.mark.parametrize(
+    ("config", "folder"),
+    [("full", BENCHMARK), *((name, BENCHMARK.with_name(name)) for name in ("cores", "defaults"))],
+)
 def test_a_published_report_follows_from_its_cells_and_todays_defaults(cli, config, folder):
     shutil.copytree(folder / "cells", "out/cells")
     cells = cli.json(f"benchmark {config} --out out --report-only")["cells"]

@@ -205,6 +205,8 @@ def test_speed_gives_ratios_to_the_peer_under_the_same_play(capsys):
         ("tournament Lottery expert", "at least two different agents"),
         ("speed MenagerieRealTime", "has no batch"),
         ("speed --batches 0", "got 0"),
+        ("speed Lottery --learning", "takes no ENV"),
+        ("speed --learning everything", "invalid choice: 'everything'"),
         ("deal", "invalid choice: 'deal'"),
     ],
 )

@@ -18,7 +18,7 @@ from card_experiments.evaluation.text_tables import markdown_table as table
 from card_experiments.ranking.plan import make_plan
 from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS
 from card_experiments.ranking.published import PublishedStore
-from card_experiments.ranking.report import gap_table, main_table
+from card_experiments.ranking.report import gap_table, interval, main_table
 from card_experiments.ranking.summary import summarise
 
 ROOT = Path(__file__).parents[2]
@@ -165,9 +165,31 @@ def budgets():
 
 
 @cache
-def _ranking(budget):
-    plan = make_plan([], DEFAULT_LADDERS, BUDGETS[budget])
+def _ranking(budget, ladder=None, supervised=False):
+    budget = dataclasses.replace(BUDGETS[budget], supervised=supervised)
+    plan = make_plan([], [LADDERS[ladder]] if ladder else DEFAULT_LADDERS, budget)
     return summarise(plan, PublishedStore(ROOT / "no such folder", plan.budget, []), with_costs=False)
+
+
+def rungs(budget, ladder):
+    """Each core's score on each rung of one ladder."""
+    lines = [
+        [f"`{row['core']}`", *(interval(rung["score"]) for rung in row["ladders"][ladder]["rungs"])]
+        for row in _ranking(budget, ladder).cores
+    ]
+    return table(["core", *(rung.label for rung in LADDERS[ladder].rungs)], lines)
+
+
+def labels(budget):
+    header, *lines = main_table(_ranking(budget, supervised=True), "`{}`".format, with_costs=False)
+    return table(header, lines)
+
+
+def learning(part):
+    header, *lines = import_module(f"card_experiments.speed.learning.{part}").tables(
+        results("learning")[part]
+    )[0]
+    return table(header, lines)
 
 
 def ranking(budget):
@@ -199,7 +221,8 @@ def _benchmark_rows():
     return rows_of(read_cells(config_path("full")), Store(BENCHMARK))
 
 
-def cores():
+def by_seed(config):
+    """Every seed's score in a published benchmark."""
     lines = [
         [
             row.task.label,
@@ -207,14 +230,17 @@ def cores():
             f"{row.task.steps:,}",
             ", ".join(f"{round(r['evaluation']['score']['mean'], 3) + 0.0:.3f}" for r in row.results),
         ]
-        for row in rows_of(read_cells(config_path("cores")), Store(BENCHMARK.with_name("cores")))
+        for row in rows_of(read_cells(config_path(config)), Store(BENCHMARK.with_name(config)))
     ]
-    return table(["id", "core", "steps", "each seed's score"], lines)
+    return table(["id", "agent", "steps", "each seed's score"], lines)
 
 
 def refreshed(text):
-    makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, cores)
-    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, gap, truth)}
+    makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, by_seed)
+    makers = {
+        each.__name__: each
+        for each in (*makers, ladders, budgets, ranking, rungs, labels, gap, truth, learning)
+    }
 
     def fill(match):
         maker, *arguments = match[2].split()

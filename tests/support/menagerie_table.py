@@ -87,7 +87,7 @@ class Table:
         return " ".join(ranks)
 
     @property
-    def locked(self):
+    def held(self):
         return self.record.held[: self.players].tolist()
 
     @property

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="quick",
         metavar="CONFIG",
-        help="quick (default), full, cores or a TOML file",
+        help="quick (default), full, cores, defaults or a TOML file",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/benchmark-CONFIG")
     arguments.add_device_argument(parser)

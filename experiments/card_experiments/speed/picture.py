@@ -21,11 +21,8 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
         for row in rows:
             ours = row["suite"] == "card-envs"
             unbatched_peer = row["suite"] not in ("card-envs", "EnvPool")
-            if (
-                row["suite"] == "numpy"
-                or ours
-                and not (row["api"].startswith("make_vec") and row["play"] == "expert")
-            ):
+            is_expert_batch = row["api"].startswith("make_vec") and row["play"] == "expert"
+            if row["suite"] == "numpy" or (ours and not is_expert_batch):
                 continue
             if row["threads"] == threads or unbatched_peer:
                 label = (

@@ -1,5 +1,6 @@
 """Score the shipped agents on deals that no training, tuning or choice among seeds has seen."""
 
+from pathlib import Path
 from typing import Any
 
 from card_agents.pretrained import PRETRAINED, pretrained_folder
@@ -13,6 +14,8 @@ from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
 
 # Each answer on the wall clock is a call of its own, so an episode takes about a second.
 WALL_CLOCK_EPISODES = 100
+# In the checkout: runs that had no labels, for ids whose shipped agent had some.
+REWARDS_ALONE = Path("results", "rewards_alone")
 
 
 def measure() -> list[dict[str, Any]]:
@@ -21,11 +24,15 @@ def measure() -> list[dict[str, Any]]:
         tell(f"playing {entry.id}")
         episodes = None if has_batch(entry.id) else WALL_CLOCK_EPISODES
         results.append(evaluate(PRETRAINED, entry.id, episodes, HELD_OUT_SEED))
+        if (run := REWARDS_ALONE / entry.id.removeprefix("CardEnvs/")).is_dir():
+            results[-1]["rewards_alone"] = evaluate(str(run), entry.id, episodes, HELD_OUT_SEED)["score"]
     return results
 
 
 def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
-    lines = [["id", "agent", "labels", "training steps", "deals", "score", "return"]]
+    lines = [
+        ["id", "agent", "labels", "training steps", "deals", "score", "return", "score from rewards alone"]
+    ]
     for result in results:
         config = read_run_config(pretrained_folder(result["env"], {}))
         lines.append(
@@ -37,6 +44,7 @@ def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
                 f"{result['episodes']:,}",
                 show_figure(result["score"]),
                 show_figure(result["return"]),
+                show_figure(result["rewards_alone"]) if "rewards_alone" in result else "",
             ]
         )
     return [lines]
