@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --quiet --numprocesses 2 --dist worksteal
+# Nothing is compiled at install, which saves minutes, so Python must keep what it compiles on import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: site train test test-oldest test-trainers soak speed benchmark ranking docs transcripts
 

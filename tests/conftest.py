@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import sys
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
@@ -21,8 +23,21 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
+def workers_that_have_imported_torch(monkeypatch):
+    """That import takes longer than a test's cells. A command that runs as a process still spawns."""
+    if sys.platform == "linux":
+        multiprocessing.set_forkserver_preload(["card_experiments.training.loop", "torch._dynamo"])
+        monkeypatch.setattr("card_experiments.benchmark.local.START_METHOD", "forkserver")
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch, workers_that_have_imported_torch):
     """Runs `card-envs` lines in an empty folder, whose modules can be imported."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    return Commands(capsys)
+    before = set(sys.modules)
+    yield Commands(capsys)
+    # Another test may write a module of the same name.
+    for name in sys.modules.keys() - before:
+        if "." not in name and (tmp_path / f"{name}.py").exists():
+            del sys.modules[name]

@@ -129,7 +129,7 @@ def test_damage_is_named(name, damage, message, tmp_path):
 
 
 def test_what_is_neither_a_player_nor_a_folder_is_named():
-    with pytest.raises(InputError, match=r"'exprt' is neither.*expert"):
+    with pytest.raises(InputError, match=r"'exprt': it is neither.*expert"):
         load("exprt", ENV)
     with pytest.raises(InputError, match="is a file"):
         load(FIXTURES / "finished-v1" / "config.json", ENV)

@@ -216,7 +216,7 @@ def test_a_copy_continues_the_very_same_game(env_id, way):
 
 
 @every_batched_id
-def test_a_table_and_its_minds_fit_in_two_kilobytes(env_id):
+def test_a_table_and_its_players_memories_fit_in_two_kilobytes(env_id):
     envs = gym.make_vec(env_id, 1)
     envs.reset(seed=0)
     assert sum(map(len, envs.get_state().arrays)) < 2048

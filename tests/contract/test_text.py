@@ -244,7 +244,7 @@ def test_gymnasium_checks_it(env_id):
 
 
 def test_a_game_with_no_narration_is_told_by_its_docstring_and_its_text(monkeypatch):
-    monkeypatch.setattr("card_envs.adapters.text.env.find_spec", lambda name: None)
+    monkeypatch.setattr("card_envs.engine.definition.game.Game.has", lambda self, name: name != "narration")
     env = card_envs.make_text("Lottery", render_mode="ansi")
     text, _ = env.reset(seed=0)
     assert text.startswith(card_envs.games.lottery.__doc__) and env.render() in text

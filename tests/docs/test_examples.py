@@ -65,6 +65,7 @@ def test_the_examples_run(page, cli, monkeypatch):
     monkeypatch.setattr("gymnasium.registry", registry)
     monkeypatch.setattr(window, "_UNSEEN_DRIVERS", ())
     monkeypatch.setattr(window.Window, "next_event", lambda self, wait_ms: window.Event("close"))
+    monkeypatch.setattr("card_experiments.ranking.cost._ROUNDS", 1)
     set_up = BaseAlgorithm._setup_learn
     monkeypatch.setattr(
         BaseAlgorithm,

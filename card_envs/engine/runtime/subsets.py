@@ -7,7 +7,7 @@ import numpy as np
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.batch import Batch
 
-_BY_TABLE = ("states", "_minds")
+_BY_TABLE = ("states", "_memories")
 _BY_SEAT_AND_TABLE = ("actions", "tokens", "masks", "reports")
 
 

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
 
 MAX_WORKERS = 256
+START_METHOD = "spawn"  # A fork would inherit the caller's threads and its hold on a GPU.
 
 
 def usable_cores() -> int:
@@ -41,7 +42,7 @@ class _Worker:
     """Kept from cell to cell, because importing torch takes longer than a small cell does."""
 
     def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
+        context = multiprocessing.get_context(START_METHOD)
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(theirs,))
         self.process.start()

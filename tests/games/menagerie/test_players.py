@@ -117,7 +117,7 @@ def test_away_from_the_table_it_plays_the_same_game_on_observations_alone(name):
         batch.reset(7)
     for policy in policies:
         policy.play_as_dealt(range(7, 23))
-    while not seated.tables["ended"].any():
+    while not seated.states["ended"].any():
         for seat, policy in enumerate(policies):
             apart.actions[seat], states[seat] = policy.predict(
                 apart.tokens[seat], states[seat], action_masks=apart.masks[seat]
@@ -126,7 +126,7 @@ def test_away_from_the_table_it_plays_the_same_game_on_observations_alone(name):
         seated.step()
         apart.step()
         assert (seated.tokens[0] == apart.tokens[0]).all()
-    assert seated.tables["races_won"].sum() > 16
+    assert seated.states["races_won"].sum() > 16
 
 
 @pytest.mark.parametrize("name", PLAYERS)

@@ -143,8 +143,8 @@ def test_the_order_of_naming_that_is_still_to_come_is_redrawn():
     worlds = Batch(table.variant, 600, seating=Seating.every_seat())
     worlds.set_state(table.get_state())
     worlds.redeal(0)
-    assert len(np.unique(worlds.tables["naming_order"], axis=0)) == 6
-    assert set(worlds.tables["first_seat"]) == {0, 1, 2, 3}
+    assert len(np.unique(worlds.states["naming_order"], axis=0)) == 6
+    assert set(worlds.states["first_seat"]) == {0, 1, 2, 3}
 
 
 @pytest.mark.parametrize("opponents", ["random", "child", "planner"])
