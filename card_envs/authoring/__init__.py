@@ -1,7 +1,21 @@
 """All that a game needs. These names are stable from release to release, where the engine's are not.
 
-docs/adding-a-game.md builds a game from them. What draws pictures needs the `render` extra, and so is in
-`card_envs.authoring.drawing`.
+What draws pictures needs the `render` extra, and so is in `card_envs.authoring.drawing`.
+
+| constants and types | meaning |
+| --- | --- |
+| `RANKS`, `SUITS`, `DECK_SIZE` | 13, 4 and 52. A card is `suit * RANKS + rank`, and rank 0 is the two. |
+| `CLUBS`, `DIAMONDS`, `HEARTS`, `SPADES` | The suits, 0 to 3. |
+| `BLACK`, `RED` | What `color_of` returns. |
+| `RANK_NAMES`, `SUIT_NAMES` | The letters of a card's short name, such as "KH". |
+| `RANK_WORDS`, `SUIT_WORDS`, `COLOR_WORDS` | The same in words, for narration. |
+| `CARDS`, `LOTS`, `PERCEPTION` | The random streams in `state.streams`: for deals, ties and noisy sights. |
+| `OWN` | A scripted player's one stream, in `memory.stream`. |
+| `FLAG`, `PLAYER`, `PLAYERS` | The `Domain` of a truth value, of one opponent, and of all opponents. |
+| `AGENT`, `RANDOM` | The kinds of seat that every game has. Its own kinds count from 1. |
+| `TOKEN`, `MAX_TOKENS` | The type of an observation's entries, and the most that it may have. |
+| `Array`, `Record` | For annotations: a numpy array, and a record whose fields are attributes. |
+| `View`, `Columns` | Arrays by name: the fields of one observation, and the columns of a log. |
 """
 
 from card_envs.adapters.single import CardEnv

@@ -30,6 +30,15 @@ def test_our_games_import_nothing_of_ours_but_authoring(game):
     assert ours == {"card_envs.authoring", "card_envs.authoring.drawing"}
 
 
+@pytest.mark.parametrize("name", ["card_envs.authoring", "card_envs.authoring.drawing"])
+def test_every_public_constant_is_explained(name):
+    module = import_module(name)
+    for each in module.__all__:
+        value = getattr(module, each)
+        is_defined_by_us = hasattr(value, "__qualname__") and value.__module__.startswith("card_envs")
+        assert is_defined_by_us or f"`{each}`" in module.__doc__, each
+
+
 def test_no_source_file_uses_an_old_name():
     sources = (path for top in ("card_envs", "agents", "experiments") for path in (ROOT / top).rglob("*.py"))
     assert not {name for path in sources for name in imports(path)} & compat.MOVED.keys()

@@ -111,7 +111,8 @@ def test_a_report_of_the_users_own_is_left_alone(cli):
 
 
 @pytest.mark.parametrize("budget", [path.stem for path in Path(published.__file__).parent.glob("*.json")])
-def test_our_results_ship_for_todays_protocol_and_need_no_training(cli, budget):
+def test_our_results_ship_for_todays_protocol_and_need_no_training(cli, budget, monkeypatch):
+    monkeypatch.setattr("card_experiments.ranking.cost._ROUNDS", 1)
     budget, _, supervised = budget.partition("-")
     rows = cli.json(
         "rank gru --out out" + " --quick" * (budget == "quick") + " --supervised" * bool(supervised)

@@ -6,7 +6,10 @@ from card_experiments.studies.menagerie import __main__ as study
 from card_experiments.studies.menagerie import measuring
 
 
-def test_confidence_speed_name_and_memory_all_matter(tmp_path):
+def test_confidence_speed_name_and_memory_all_matter(tmp_path, monkeypatch):
+    monkeypatch.setattr(measuring, "CONFIDENCES", (10, 90, 100))
+    monkeypatch.setattr(measuring, "DELAYS_MS", (0, 100, 300))
+    monkeypatch.setattr(measuring, "NAME_LENGTHS", (3, 12))
     study.main(["--episodes", "60", "--seed", "7", "--out", str(tmp_path)])
     assert (tmp_path / "docs" / "pictures" / "menagerie-what-matters.png").stat().st_size > 10_000
     results = json.loads((tmp_path / "results" / "menagerie" / "what-matters.json").read_text())

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -82,7 +84,9 @@ def test_an_untrained_core_gets_what_random_flips_get_on_popgyms_own_level():
 
 
 def test_the_first_small_boards_already_give_slot_a_memory_that_works_on_popgyms_own_game():
-    returns = learning.returns_of(learning.trained(learning.PLANS["Hard"][:2], 0), "Hard", range(40))
+    first, second, *_, last = learning.PLANS["Hard"]
+    policy = learning.trained((first, second, replace(last, steps=0)), 0)
+    returns = learning.returns_of(policy, "Hard", range(40))
     assert (
         references.memoryless_returns("Hard", range(40)).mean() + 1
         < returns.mean()

@@ -121,7 +121,6 @@ class Batch:
         self._memories = np.zeros((self.size, setup["seats"]), self._setup.dtype["blank_memory"])
         self.actions = np.zeros(agents, np.int64)
         self.tokens = np.zeros((*agents, setup["tokens"]), TOKEN)
-        self._token_shape, self._token_type = self.tokens.shape, self.tokens.dtype
         self.masks = np.zeros((*agents, self._waits.max() + 1), np.int8)
         self.reports = np.zeros(agents, REPORT)
         self._dealt = False
@@ -138,6 +137,7 @@ class Batch:
             self.reports,
         )
         self._arrays = BatchArrays(*shared, np.zeros(1, SCRATCH), ALONE)
+        self._token_shape, self._token_type = self.tokens.shape, self.tokens.dtype
         self._scratches = [np.zeros(1, SCRATCH) for _ in range(self._threads)]
         for thread, scratch in enumerate(self._scratches):
             scratch["thread"] = thread

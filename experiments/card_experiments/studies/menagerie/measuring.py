@@ -18,6 +18,7 @@ from card_experiments.studies.menagerie import policies
 SIMULATED, WALL_CLOCK = "CardEnvs/Menagerie-v0", "CardEnvs/MenagerieRealTime-v0"
 CONFIDENCES = (10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99, 100)
 DELAYS_MS = (0, 50, 100, 150, 200, 250, 300)
+NAME_LENGTHS = np.unique(policies.LETTERS).tolist()
 SLEEP_MS = 200
 TICK_MS = 50
 
@@ -51,7 +52,7 @@ def on_simulated_clock(episodes: int, seed: int) -> dict[str, Any]:
         "confidence": {percent: (f"expert-{percent}", {}) for percent in CONFIDENCES},
         "hesitation_ms": {ms: (policies.Hesitant(ms // TICK_MS), {}) for ms in DELAYS_MS},
         "latency_ms": {ms: ("expert", {"latency_ms": ms}) for ms in DELAYS_MS},
-        "letters": {n: (policies.ShortName(n), {}) for n in np.unique(policies.LETTERS).tolist()},
+        "letters": {n: (policies.ShortName(n), {}) for n in NAME_LENGTHS},
         "memory": {
             "names and glimpses (expert)": ("expert", {}),
             "names, one glimpse": (policies.Memoryless(5), recall),
