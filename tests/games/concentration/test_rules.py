@@ -62,6 +62,22 @@ def test_match_says_what_a_pair_shares(match, partners):
     assert [slot for slot in range(1, 8) if Table(match=match).turn(0, slot)[0] > 0] == partners
 
 
+@pytest.mark.parametrize(
+    ("options", "faces"),
+    [
+        ({"match": "rank"}, [1, 1, 2, 2, 1, 1, 2, 2]),
+        ({"match": "color"}, [1, 1, 1, 1, 2, 2, 2, 2]),
+        ({"match": "rank_color"}, [1, 1, 3, 3, 2, 2, 4, 4]),
+        ({"match": "card", "decks": 2}, [1, 4, 5, 8, 2, 3, 6, 7]),
+    ],
+)
+def test_faces_are_numbered_from_one_without_a_gap(options, faces):
+    for slot, face in enumerate(faces):
+        table = Table(**options)
+        table.turn(slot)
+        assert table.view()["face"][slot] == face
+
+
 def test_two_decks_hold_each_card_twice():
     table = Table(cards=["3H", "3H"], decks=2, match="rank_color")
     assert table.turn(0, 1) == [1 / 8]

@@ -70,6 +70,17 @@ def test_dealing_starts_at_the_first_seat_and_both_cards_are_then_shown():
     assert table.view(3)["first_rank"] == [1, 2, 3, 4, 5]
 
 
+def test_a_rounds_cards_tell_nothing_of_the_next_rounds():
+    batch = Batch(describe("Lottery"), 40_000, seating=Seating.every_seat(), encoding="tokens")
+    batch.reset(0, {"first_seat": 0})
+    rounds = []
+    for _ in range(2):
+        batch.step()
+        rounds.append(np.hstack([batch.view(0)["first_rank"], batch.view(0)["second_rank"]]))
+    repeats = (rounds[0][:, :, None] == rounds[1][:, None, :]).mean(axis=0)
+    assert repeats == pytest.approx(np.full((10, 10), 1 / 13), abs=0.006)
+
+
 def test_a_first_card_takes_the_pile_of_a_second_card_of_its_rank():
     view = Table(LOW, "10S JS 2H KS AS").play(4)
     assert (view["chips"], view["pile"]) == ([0, -4, -4, -4, -4], [4, 4, 0, 4, 4])

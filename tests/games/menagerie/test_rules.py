@@ -348,6 +348,12 @@ def test_each_whole_tick_of_latency_is_a_wait_before_the_action():
     assert kings(latency_ms=150).window({0: "tiger", 2: ("lion", 4)}).held == [11, 13, 15, 13]
 
 
+def test_a_window_stays_open_until_a_late_pass_has_landed():
+    table = Table("2", "3", "4", latency_ms=200)
+    before = table.elapsed_ms
+    assert table.window().elapsed_ms - before == 200 + 50
+
+
 def test_the_ticks_that_go_by_are_not_seen():
     env = gym.make("CardEnvs/Menagerie-v0", latency_ms=200, encoding="tokens")
     env.reset(seed=0)
