@@ -82,9 +82,9 @@ def converted(name: str, value: Any, like: Any, limits: Mapping = LIMITS) -> Any
 @cache
 def _validator(kind: type, low: float | None, high: float | None) -> Any:
     require("train", "reading settings", "pydantic")
-    from pydantic import BeforeValidator, Field, TypeAdapter
+    from pydantic import BeforeValidator, Field, StrictStr, TypeAdapter
 
-    checked: Any = Annotated[kind, Field(strict=kind is str)]
+    checked: Any = StrictStr if kind is str else kind
     if kind in (int, float):
         bounds = Field(ge=low, le=high, allow_inf_nan=False if kind is float else None)
         checked = Annotated[kind, bounds, BeforeValidator(_as_number)]
