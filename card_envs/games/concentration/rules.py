@@ -225,7 +225,7 @@ def advance(state: Record, options: Record, actions: Array, rewards: Array) -> N
     else:
         state.second = slot
         end_turn(state, options, rewards)
-    announce(state, slot, state.face[slot], state.status[slot])
+    announce(state, slot, state.face[slot], state.status[slot])  # type: ignore[arg-type]
 
 
 @compiled

@@ -8,11 +8,12 @@ import threading
 from collections import deque
 from collections.abc import Generator, Sequence
 from multiprocessing.connection import Connection, wait
+from typing import Final
 
 from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
 
 MAX_WORKERS = 256
-START_METHOD = "spawn"  # A fork would inherit the caller's threads and its hold on a GPU.
+START_METHOD: Final = "spawn"  # A fork would inherit the caller's threads and its hold on a GPU.
 
 
 def usable_cores() -> int:

@@ -20,7 +20,7 @@ def reflex(seed: int, callback: Any = None) -> Any:
     env = VecNormalize(card_envs.make_sb3("MenagerieReflex", 256), norm_obs=False, gamma=0.95)
     model = PPO("MlpPolicy", env, **_SHARED, gamma=0.95, gae_lambda=0.8, seed=seed)
     for steps, ent_coef, rate in ((800_000, 0.05, 2e-3), (600_000, 0.02, 1e-3), (550_000, 0.005, 3e-4)):
-        model.ent_coef, model.lr_schedule = ent_coef, lambda _, rate=rate: rate
+        model.ent_coef, model.lr_schedule = ent_coef, lambda _, rate=rate: rate  # type: ignore[misc]
         model.learn(steps, callback, reset_num_timesteps=False)
     return model
 

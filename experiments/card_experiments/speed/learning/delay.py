@@ -9,6 +9,7 @@ from card_experiments.speed.learning.processes import in_new_process, peak_megab
 from card_experiments.speed.learning.updates import fresh_learner, timed_update
 from card_experiments.training.loop import fixed_arithmetic
 
+_WITH_MEMORY = tuple(core for core in CORES if core != "none")
 DELAYS = (400, 4000)
 _EPISODES, _ROUNDS = 32, 3  # A rollout of the `delay` ladder's upper rungs has that many episodes.
 
@@ -29,7 +30,7 @@ def _episode(core: str, delay: int) -> dict[str, float]:
 
 def measure(
     tell: Callable[[str], None],
-    cores: Sequence[str] = tuple(core for core in CORES if core != "none"),
+    cores: Sequence[str] = _WITH_MEMORY,
     delays: tuple[int, int] = DELAYS,
 ) -> dict[str, Any]:
     rows = {}

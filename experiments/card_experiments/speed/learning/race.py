@@ -47,7 +47,8 @@ def matrix_rate() -> float:
     """Operations a CPU second in a large float32 product: the best of a few by torch and by numpy."""
     matrix = np.random.default_rng(0).standard_normal((_MATRIX_SIZE, _MATRIX_SIZE), np.float32)
     seconds = []
-    for square in [matrix, torch.from_numpy(matrix)] * 10:
+    squares: list[Any] = [matrix, torch.from_numpy(matrix)]
+    for square in squares * 10:
         started = time.process_time()
         square @ square
         seconds.append(time.process_time() - started)
