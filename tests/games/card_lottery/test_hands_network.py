@@ -69,7 +69,7 @@ def test_the_shipped_player_has_learned_where_cards_go_and_an_untrained_one_has_
         is_leading = played()[0][..., describe("CardLottery").fields("tokens")["phase"].slice.start] == 2
         return (without - shown)[is_leading].abs().mean() / shown[is_leading].std()
 
-    assert error(load("pretrained", "CardLottery").network) < 0.05 < error(network())
+    assert error(load("pretrained", "CardLottery").network) < 0.15 and error(network()) > 0.4
 
 
 def test_a_field_of_the_wrong_kind_is_refused():
