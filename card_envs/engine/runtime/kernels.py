@@ -70,7 +70,7 @@ def _observe_agents(
 
 
 @inlined
-def _clear_views(setup: Record, start: int, stop: int, tokens: Array, masks: Array) -> None:
+def _clear_views(setup: Record, start: Any, stop: Any, tokens: Array, masks: Array) -> None:
     for agent in range(_agents(setup)):
         clear_rows(tokens[agent], start, stop)
         clear_rows(masks[agent], start, stop)
