@@ -69,7 +69,7 @@ def test_a_file_gives_the_same_cells_however_it_was_typed_and_saved(content, tmp
         ("curriculum", "curiculum", "'curiculum'"),
         ("curriculum = []", "steps = 5", "cannot set steps"),
         ("ranks = 3", "ranks = 30", "ranks got 30"),
-        ("options = { ranks = 3 }", "latency_ms = [50]", "unknown option 'latency_ms'"),
+        ("options = { ranks = 3 }", "latency_ms = [50]", "key 'latency_ms' in the entry of Concentration"),
         ('"Concentration"', '"Concentraton"', "did you mean"),
         ('"Concentration"', '"MenagerieRealTime"', "no batch"),
         ('id = "Concentration"', "", "has no id"),
