@@ -1,5 +1,10 @@
 """The helpers that are compiled to the C library's routines or to vectors, against numpy."""
 
+import os
+import platform
+import subprocess
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -36,6 +41,26 @@ def test_a_set_of_cards_is_written_at_its_places_alone_and_read_back(run, cards,
     expected = np.where(np.isin(np.arange(len(places)), list(cards)), 7, places)
     assert run(places, as_bits, 7) == as_bits
     assert places.tolist() == expected.tolist()
+
+
+COMPILE_ALONE = """
+import numba
+from card_envs.authoring import cards_marked, mark_cards
+
+def mark_and_read(places, cards, value):
+    mark_cards(places, cards, value)
+    return cards_marked(places, value)
+
+numba.njit([f"int64(int{bits}[::1], int64, int64)" for bits in (8, 16, 64)])(mark_and_read)
+"""
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names x86 processors")
+@pytest.mark.parametrize("processor", ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"])
+def test_sets_of_cards_compile_for_every_width_of_vector(processor):
+    environment = os.environ | {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": ""}
+    done = subprocess.run([sys.executable, "-c", COMPILE_ALONE], env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
 
 
 @both_ways(move_rows)

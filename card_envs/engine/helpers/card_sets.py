@@ -3,6 +3,7 @@
 Compiled, each is a few vector instructions, where a loop would mispredict its end.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numba
@@ -14,7 +15,9 @@ from card_envs.engine.compiler.decorators import INLINE_FLAGS
 from card_envs.engine.definition.records import Array
 from card_envs.engine.helpers.cards import DECK_SIZE
 
-_BITS = ir.VectorType(ir.IntType(1), DECK_SIZE)
+# The deck in pieces, as first card and length. Without AVX-512, LLVM aborts on a vector of 52 bits.
+_PIECES = ((0, 32), (32, 16), (48, 4))
+_SET = ir.IntType(64)
 
 
 def mark_cards(places: Array, cards: int, value: int) -> None:
@@ -32,21 +35,24 @@ def cards_marked(places: Array, value: int) -> int:
     return cards
 
 
-def _deck_of(context: Any, builder: Any, kind: Any, places: Any, value: Any) -> tuple[Any, Any]:
-    """The address of the first 52 places as a vector, and a vector of `value`."""
-    vector = ir.VectorType(context.get_data_type(kind.dtype), DECK_SIZE)
-    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), ir.IntType(32)(0))
-    repeated = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), DECK_SIZE)(None))
+def _pieces(context: Any, builder: Any, kind: Any, places: Any, value: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """For each piece: its first card, the address of its places as a vector, and a vector of `value`."""
     data = context.make_array(kind)(context, builder, places).data
-    return builder.bitcast(data, vector.as_pointer()), repeated
+    for first, length in _PIECES:
+        vector = ir.VectorType(context.get_data_type(kind.dtype), length)
+        one = builder.insert_element(vector(None), builder.trunc(value, vector.element), ir.IntType(32)(0))
+        repeated = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), length)(None))
+        yield _SET(first), builder.bitcast(builder.gep(data, [_SET(first)]), vector.as_pointer()), repeated
 
 
 @intrinsic
 def _blend(typing_context: Any, places: Any, cards: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, repeated = _deck_of(context, builder, places, values[0], values[2])
-        is_marked = builder.bitcast(builder.trunc(values[1], ir.IntType(DECK_SIZE)), _BITS)
-        builder.store(builder.select(is_marked, repeated, builder.load(address, align=1)), address, align=1)
+        for first, address, repeated in _pieces(context, builder, places, values[0], values[2]):
+            bits = builder.trunc(builder.lshr(values[1], first), ir.IntType(repeated.type.count))
+            is_marked = builder.bitcast(bits, ir.VectorType(ir.IntType(1), repeated.type.count))
+            blended = builder.select(is_marked, repeated, builder.load(address, align=1))
+            builder.store(blended, address, align=1)
 
     return types.void(places, types.int64, types.int64), generate
 
@@ -54,9 +60,12 @@ def _blend(typing_context: Any, places: Any, cards: Any, value: Any) -> Any:
 @intrinsic
 def _compare(typing_context: Any, places: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address, repeated = _deck_of(context, builder, places, *values)
-        is_marked = builder.icmp_signed("==", builder.load(address, align=1), repeated)
-        return builder.zext(builder.bitcast(is_marked, ir.IntType(DECK_SIZE)), ir.IntType(64))
+        cards = _SET(0)
+        for first, address, repeated in _pieces(context, builder, places, *values):
+            is_marked = builder.icmp_signed("==", builder.load(address, align=1), repeated)
+            bits = builder.zext(builder.bitcast(is_marked, ir.IntType(repeated.type.count)), _SET)
+            cards = builder.or_(cards, builder.shl(bits, first))
+        return cards
 
     return types.int64(places, types.int64), generate
 
