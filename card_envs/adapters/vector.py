@@ -8,7 +8,17 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from card_envs.adapters.shared import BatchAdapter
-from card_envs.engine.definition.layout import new_results
+from card_envs.engine.definition.layout import (
+    ELAPSED_ROW,
+    EXECUTED_ROW,
+    FIRST_METRIC_ROW,
+    FIRST_TRUE_ROW,
+    ILLEGAL_ROW,
+    REWARD_ROW,
+    TERMINATED_ROW,
+    TRUNCATED_ROW,
+    new_results,
+)
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.masked import with_mask
 from card_envs.errors import InputError
@@ -129,9 +139,11 @@ class CardVectorEnv(ManyTables, VectorEnv):
         keys += ["elapsed_ms"] * self._timed
         self._result_sizes = self.num_envs, self._action_count, len(metrics), len(keys)
         # Where each entry of an info lies in the `Results` of a step.
-        self._marks = [(f"_{key}", 3 + place) for place, key in enumerate(keys)]
+        self._marks = [(f"_{key}", row) for row, key in enumerate(keys, FIRST_TRUE_ROW)]
+        first_ended = FIRST_TRUE_ROW + len(keys)
         self._metric_rows = [
-            (name, 1 + place, f"_{name}", 3 + len(keys) + place) for place, name in enumerate(metrics)
+            (name, FIRST_METRIC_ROW + place, f"_{name}", first_ended + place)
+            for place, name in enumerate(metrics)
         ]
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -152,21 +164,25 @@ class CardVectorEnv(ManyTables, VectorEnv):
         results = new_results(*self._result_sizes)
         self.batch.step(results)
         masks, numbers, integers, flags = results
-        terminated, truncated = flags[0], flags[1]
-        info = {"action_mask": masks, "illegal_action": flags[2], "executed_action": integers[0]}
-        if self._timed:
-            info["elapsed_ms"] = integers[1]
-        for key, row in self._marks:
-            info[key] = flags[row]
-        if np.count_nonzero(flags[:2]):
-            metrics = info if self.autoreset_mode is not AutoresetMode.SAME_STEP else {}
+        terminated, truncated = flags[TERMINATED_ROW], flags[TRUNCATED_ROW]
+        metrics = {}
+        if np.count_nonzero(flags[:ILLEGAL_ROW]):
             for name, row, key, mark in self._metric_rows:
                 metrics[name], metrics[key] = numbers[row], flags[mark]
-            if metrics is not info:
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 info = self._restart(terminated | truncated, metrics) | _marked(self._step_info(), self._all)
-        if self._metrics_every_step:
-            info |= _marked(self.batch.metrics(self._all), self._all)
-        return self._observations(), numbers[0], terminated, truncated, info
+                return self._observations(), numbers[REWARD_ROW], terminated, truncated, info
+        info = {
+            "action_mask": masks,
+            "illegal_action": flags[ILLEGAL_ROW],
+            "executed_action": integers[EXECUTED_ROW],
+        }
+        if self._timed:
+            info["elapsed_ms"] = integers[ELAPSED_ROW]
+        for key, row in self._marks:
+            info[key] = flags[row]
+        info |= _marked(self.batch.metrics(self._all), self._all) if self._metrics_every_step else metrics
+        return self._observations(), numbers[REWARD_ROW], terminated, truncated, info
 
     def _restart(self, ended: Array, metrics: dict[str, Any]) -> dict[str, Any]:
         final_obs = np.full(self.num_envs, None, object)

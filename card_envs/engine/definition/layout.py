@@ -95,17 +95,19 @@ class Results(NamedTuple):
     masks: Array  # [tables, actions]
     numbers: Array  # [row, tables]: the reward, then each metric where the episode ended.
     integers: Array  # The executed action, and the elapsed time.
-    flags: (
-        Array  # Terminated, truncated and illegal. Then rows of True, then for each metric whether it ended.
-    )
+    flags: Array  # The rows named below, then rows of True, then for each metric whether it ended.
 
 
+REWARD_ROW, FIRST_METRIC_ROW = range(2)
+EXECUTED_ROW, ELAPSED_ROW = range(2)
+TERMINATED_ROW, TRUNCATED_ROW, ILLEGAL_ROW, FIRST_TRUE_ROW = range(4)
 _MASK, _INTEGER, _FLAG = map(np.dtype, (np.int8, np.int64, np.bool_))
 
 
 def new_results(tables: int, actions: int, metrics: int, true_rows: int) -> Results:
     """Arrays for a step to fill."""
-    numbers, flags = np.empty((1 + metrics, tables)), np.empty((3 + true_rows + metrics, tables), _FLAG)
+    numbers = np.empty((FIRST_METRIC_ROW + metrics, tables))
+    flags = np.empty((FIRST_TRUE_ROW + true_rows + metrics, tables), _FLAG)
     return Results(np.empty((tables, actions), _MASK), numbers, np.empty((2, tables), _INTEGER), flags)
 
 

@@ -137,6 +137,7 @@ class Batch:
             self.reports,
         )
         self._arrays = BatchArrays(*shared, np.zeros(1, SCRATCH), ALONE)
+        # Asking the array for these on every step would slow a single environment.
         self._token_shape, self._token_type = self.tokens.shape, self.tokens.dtype
         self._scratches = [np.zeros(1, SCRATCH) for _ in range(self._threads)]
         for thread, scratch in enumerate(self._scratches):

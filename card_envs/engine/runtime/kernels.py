@@ -12,9 +12,17 @@ from card_envs.engine.compiler.decorators import compiled, inlined, spliced
 from card_envs.engine.definition.layout import (
     AGENT,
     CHECK_ONLY,
+    ELAPSED_ROW,
+    EXECUTED_ROW,
+    FIRST_METRIC_ROW,
+    FIRST_TRUE_ROW,
+    ILLEGAL_ROW,
     RANDOM,
     RESUME_PAUSED,
+    REWARD_ROW,
     STEP_ONLY,
+    TERMINATED_ROW,
+    TRUNCATED_ROW,
     BatchArrays,
     Results,
 )
@@ -231,22 +239,19 @@ def _copy_results(
 ) -> None:
     own_masks, numbers, integers, flags = results
     copy_rows(own_masks, masks[0], start, stop)
-    first_ended = len(flags) - (len(numbers) - 1)
-    for row in range(3, len(flags)):
+    first_ended = len(flags) - (len(numbers) - FIRST_METRIC_ROW)
+    for row in range(FIRST_TRUE_ROW, len(flags)):
         fill(flags[row, start:stop], row < first_ended)
-    for row in range(1, len(numbers)):
+    for row in range(FIRST_METRIC_ROW, len(numbers)):
         clear(numbers[row, start:stop])
     for index in range(np.uint64(start), np.uint64(stop)):
         report = reports[0, index]
-        numbers[0, index] = report.reward
-        integers[0, index], integers[1, index] = report.executed, report.elapsed_ms
-        flags[0, index], flags[1, index], flags[2, index] = (
-            report.terminated,
-            report.truncated,
-            report.illegal,
-        )
+        numbers[REWARD_ROW, index] = report.reward
+        integers[EXECUTED_ROW, index], integers[ELAPSED_ROW, index] = report.executed, report.elapsed_ms
+        flags[TERMINATED_ROW, index], flags[TRUNCATED_ROW, index] = report.terminated, report.truncated
+        flags[ILLEGAL_ROW, index] = report.illegal
         if report.terminated | report.truncated:
-            rules.measure(states[index], setup.options, _seat(setup, 0), numbers[1:, index])
+            rules.measure(states[index], setup.options, _seat(setup, 0), numbers[FIRST_METRIC_ROW:, index])
             for row in range(first_ended, len(flags)):
                 flags[row, index] = True
 
