@@ -42,12 +42,12 @@ class JaxState:
 
 
 @cache
-def _handler(game: Game, setup: np.dtype) -> tuple[str, Any]:
+def _handler(game: Game, setup: np.dtype, one_seat: bool) -> tuple[str, Any]:
     """The game's handler, and the name under which XLA knows it."""
-    kernels = kernels_for(game, True)
+    kernels = kernels_for(game, True, one_seat)
     template = run_template(
         "card_envs.adapters.jax.handler",
-        game.package,
+        f"{game.package}_{one_seat:d}",
         **{name: getattr(kernels, name) for name in ("step", "begin", "measure")},
         SETUP=setup,
         STATE=setup["blank_state"],
@@ -111,7 +111,7 @@ class JaxEnv:
         self._fit = f"{variant.game.name} {hashlib.sha256(setup.tobytes()).hexdigest()[:12]}"
         records = (setup, setup["free_deal"], variant.knowledge(scripted), encoding_plan(self.fields))
         self._constants = (*map(_bytes, records), np.array([bool(metrics_every_step)]))
-        self._target, self._handler = _handler(variant.game, setup.dtype)
+        self._target, self._handler = _handler(variant.game, setup.dtype, bool(setup["seats"][0] == 1))
         self._advance = jax.jit(_over_any_axes(self._on_any_platform))
 
     def observation_space(self, params: None = None) -> Space:
