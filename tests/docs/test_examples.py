@@ -13,6 +13,7 @@ import pytest
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from card_envs.rendering import window
+from card_experiments.benchmark.shipped import SHIPPED
 from card_experiments.cli import main
 from card_experiments.speed.learning import PARTS
 from support.doc_tables import PAGES, ROOT
@@ -38,7 +39,7 @@ def run_command(line):
         words += SHORTER.get(words[0], "").split()
         if words[0] == "evaluate" and {"--text", "--history"} & set(words):
             words += ["--episodes", "3"]
-        if words[0] == "benchmark" and (words[1] in ("quick", "full", "cores", "defaults")):
+        if words[0] == "benchmark" and words[1] in SHIPPED:
             # The cluster has a test of its own, in a network namespace.
             words = [*(words[: words.index("--ray")] if "--ray" in words else words), "--report-only"]
         if words[0] == "rank" and words[1:] and not words[1].startswith("--"):

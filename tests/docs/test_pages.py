@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from card_experiments.benchmark.shipped import SHIPPED
 from support.doc_tables import BENCHMARK, PAGES, refreshed
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -28,11 +29,9 @@ def test_links_lead_somewhere(page):
             )
 
 
-@pytest.mark.parametrize(
-    ("config", "folder"),
-    [("full", BENCHMARK), *((name, BENCHMARK.with_name(name)) for name in ("cores", "defaults"))],
-)
-def test_a_published_report_follows_from_its_cells_and_todays_defaults(cli, config, folder):
+@pytest.mark.parametrize("config", sorted(set(SHIPPED) - {"quick"}))
+def test_a_published_report_follows_from_its_cells_and_todays_defaults(cli, config):
+    folder = BENCHMARK if config == "full" else BENCHMARK.with_name(config)
     shutil.copytree(folder / "cells", "out/cells")
     cells = cli.json(f"benchmark {config} --out out --report-only")["cells"]
     assert [cell for cell in cells if cell["status"] != "done"] == [], "run make benchmark"

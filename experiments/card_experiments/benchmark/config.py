@@ -15,13 +15,13 @@ from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task
 from card_experiments.benchmark.fingerprints import fingerprints
+from card_experiments.benchmark.shipped import SHIPPED
 from card_experiments.benchmark.sweeps import sweep
 from card_experiments.configs.building import make_config
 from card_experiments.configs.files import read_config_file
 from card_experiments.configs.option_parsing import options_as_meant
 from card_experiments.evaluation.episodes import MAX_EPISODES, MAX_SEED
 
-SHIPPED = Path(__file__).parent / "configs"
 MAX_CELLS = 10_000
 _INHERITED = ("agents", "seeds", "steps", "episodes", "evaluation_seed", "device")
 _DEFAULTS = {"seeds": [0, 1, 2], "evaluation_seed": 1}
@@ -32,10 +32,9 @@ _SET_BY_THE_TASK = ("env", "options", "steps", "seed")
 
 def config_path(name: str) -> Path:
     """A shipped config by its name, or else a file."""
-    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
-    path = shipped.get(name, Path(name).expanduser())
+    path = SHIPPED.get(name, Path(name).expanduser())
     if not path.is_file():
-        raise InputError(f"{name!r} is neither a config file nor one of {', '.join(shipped)}")
+        raise InputError(f"{name!r} is neither a config file nor one of {', '.join(SHIPPED)}")
     return path
 
 

@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 
 from card_envs.errors import require
+from card_experiments.benchmark.shipped import SHIPPED
 from card_experiments.commands.shared import arguments
 from card_experiments.evaluation.text_tables import aligned
 
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="quick",
         metavar="CONFIG",
-        help="quick (default), full, cores, defaults or a TOML file",
+        help=f"a TOML file, or one of {', '.join(SHIPPED)} (default: quick)",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/benchmark-CONFIG")
     arguments.add_device_argument(parser)
