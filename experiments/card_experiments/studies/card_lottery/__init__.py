@@ -1,0 +1,1 @@
+"""Teach a `hands` agent the endgames of Card Lottery, from exact solutions."""

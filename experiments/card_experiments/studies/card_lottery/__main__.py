@@ -1,0 +1,42 @@
+"""Drill a finished `hands` run of CardLottery on solved endgames, and write the result as a new run."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from card_agents import load
+from card_agents.files import check_writable, write_atomically
+from card_agents.runs import CONFIG, WEIGHTS, read_run_config
+from card_agents.tensors import read_tensors, write_tensors
+from card_envs.errors import InputError
+from card_experiments.commands.shared.arguments import tell
+from card_experiments.configs.origins import origin_of
+from card_experiments.studies.card_lottery.drill import ENV_ID, Drill, practise
+from card_experiments.studies.command_line import study_parser
+from card_experiments.training.folder import FILES
+
+
+def drill_run(run: Path, out: Path, drill: Drill) -> None:
+    config = read_run_config(run)
+    if (config["env"], config["options"], config["network"]) != (ENV_ID, {}, "hands"):
+        raise InputError(f"the drill takes a run of `hands` on {ENV_ID} with no options, which {run} is not")
+    if taken := [name for name in FILES if (out / name).exists()]:
+        raise InputError(f"{out} already has {', '.join(taken)}: choose another folder")
+    if drill.rounds < 1:
+        raise InputError(f"--rounds got {drill.rounds}; it takes 1 or more")
+    check_writable(out / WEIGHTS)
+    origin, _ = origin_of(ENV_ID, [{"init": str(run)}], {})
+    policy = load(str(run), ENV_ID)
+    for done, loss in enumerate(practise(policy, drill, config["seed"]), 1):
+        tell(f"round {done} of {drill.rounds}: loss {loss:.3f}")
+    config |= {"init": (origin or {}) | {"labels": True}, "labels": True, "drill": asdict(drill)}
+    write_atomically(out / CONFIG, json.dumps(config, indent=2) + "\n")
+    write_tensors(out / WEIGHTS, policy.state_dict(), read_tensors(run / WEIGHTS)[1])
+
+
+if __name__ == "__main__":
+    with study_parser("card_lottery", __doc__) as parser:
+        parser.add_argument("run", type=Path, help="the folder of a finished run")
+        parser.add_argument("--rounds", type=int, default=Drill.rounds, help="each takes about 20 seconds")
+        args = parser.parse_args()
+        drill_run(args.run, args.out / "runs" / "drilled", Drill(args.rounds))
