@@ -152,7 +152,9 @@ def ladders():
             f"`{name}`",
             f"`{each.env.removeprefix('CardEnvs/')}`",
             each.unit,
-            ", ".join(rung.label for rung in each.rungs),
+            ("; " if any("," in rung.label for rung in each.rungs) else ", ").join(
+                rung.label for rung in each.rungs
+            ),
         ]
         for name, each in LADDERS.items()
     ]
