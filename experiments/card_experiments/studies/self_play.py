@@ -55,7 +55,7 @@ def against_the_exact_player(agent: str, options: dict[str, Any], deals: int, se
     ]
     by_deal = {
         "lead": pairs * np.mean([each.returns for each in both], axis=0),
-        "regret": regret.totals / 2,
+        "regret": (regret.totals / 2).round(12),  # Equal values differ in their last bits.
         "reached_limit": 1 - np.mean([each.metrics["cleared"] for each in both], axis=0),
     }
     return {name: figure(resampled_means(values)) for name, values in by_deal.items()}
