@@ -2,6 +2,8 @@
 
 import csv
 import random
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import gymnasium as gym
@@ -41,6 +43,19 @@ def test_a_zip_plays_as_its_model_and_a_seed_repeats_without_disturbing_the_proc
     assert mean_return(model) == mean_return(model) == mean_return(tmp_path / "model.zip")
     assert random.getstate() == before[0] and np.array_equal(np.random.get_state()[1], before[1])
     assert torch.equal(torch.get_rng_state(), before[2])
+
+
+def test_a_zip_plays_without_the_module_that_defined_its_schedules(tmp_path, monkeypatch):
+    (tmp_path / "their_zoo.py").write_text("def falling(left):\n    return left / 1000\n")
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(tmp_path)
+        schedules = dict.fromkeys(
+            ["learning_rate", "clip_range", "clip_range_vf"], import_module("their_zoo").falling
+        )
+        model = PPO("MlpPolicy", card_envs.make_sb3(ENV, 2), **schedules)
+        model.save(tmp_path / "model.zip")
+    del sys.modules["their_zoo"]
+    assert mean_return(tmp_path / "model.zip") == mean_return(model)
 
 
 def test_a_zip_is_an_agent_in_every_command(cli):

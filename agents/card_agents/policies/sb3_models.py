@@ -28,6 +28,11 @@ _ALGORITHMS = {
     "card_agents.recurrent.policy": "card_agents:RecurrentMaskablePPO",
 }
 _STATISTICS_NAMES = ("vecnormalize.pkl", "vec_normalize.pkl")
+# Play needs no schedule, and a pickled one needs the module that defined it, such as RL Zoo.
+_NO_SCHEDULES = {
+    **dict.fromkeys(["learning_rate", "lr_schedule", "clip_range", "delta_std", "delta_std_schedule"], 0.1),
+    **dict.fromkeys(["clip_range_vf", "exploration_schedule"]),
+}
 
 
 def is_sb3_model(agent: Any) -> bool:
@@ -96,8 +101,8 @@ def load_zip(path: Path, device: Any = "cpu") -> SB3Policy:
     where = usable_device(device)
     try:
         with own_generators(0, []):  # Loading a model seeds the whole process.
-            data: Any = load_from_zip_file(path, device="cpu")[0]
-            model = _algorithm(data, path).load(path, device=where)
+            data: Any = load_from_zip_file(path, custom_objects=_NO_SCHEDULES, device="cpu")[0]
+            model = _algorithm(data, path).load(path, device=where, custom_objects=_NO_SCHEDULES)
     except InputError:
         raise
     except Exception as error:
