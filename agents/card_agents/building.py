@@ -35,6 +35,7 @@ _NOT_FOR_THE_LEARNER = (
     "anneal_to",
     "whole_episodes",
     "n_minibatches",
+    "review_share",
     "imitate",
 )
 

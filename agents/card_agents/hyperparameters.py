@@ -51,7 +51,13 @@ class PPOSettings(MaskablePPOSettings):
     n_minibatches: int = setting(
         4, "Minibatches in a rollout of whole episodes, in place of `batch_size`.", 1, 16_384
     )
+    review_share: float = setting(
+        0.2, "Of a ladder's rollouts, the share that go back to passed rungs.", 0, 0.9
+    )
     imitate: str = setting("", "`expert` learns its best actions in place of rewards, from whole episodes.")
+
+
+EPISODE_SETTINGS = ("n_minibatches", "review_share")  # They have no effect without `whole_episodes`.
 
 
 @dataclass(frozen=True)

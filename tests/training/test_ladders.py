@@ -21,6 +21,7 @@ from card_envs.registry import describe
 from card_experiments import evaluate
 from card_experiments.evaluation.episodes import deal_seed, play_episodes
 from card_experiments.training import make_config, recorder, train
+from card_experiments.training.curriculum import stage_ladder, stages_of
 from support.cores import Leaky
 from support.suite import every_batched_id
 
@@ -45,6 +46,22 @@ def test_a_core_learns_the_drill_rung_by_rung_and_keeps_the_lower_one(climbed):
         assert evaluate(climbed, STUDY, 300, seed=1000, ranks=ranks)["score"]["mean"] > 0.85
     with pytest.raises(InputError, match="does not fit"):
         load(climbed, STUDY, ranks=4)
+
+
+@pytest.mark.parametrize("share", [0.0, 0.5])
+def test_review_takes_its_share_of_the_rollouts(share, climbed):
+    config = make_config(
+        STUDY, {"options": {"ranks": 3}, "core": "linear", "num_envs": 8, "review_share": share}
+    )
+    ladder, runner = (
+        stage_ladder(config, stages_of(config)[-1], 0, 1),
+        runner_for(load(climbed, STUDY, ranks=3)),
+    )
+    reviews = []
+    for _ in range(200):
+        ladder.play(runner)
+        reviews.append(ladder.is_review)
+    assert np.mean(reviews) == pytest.approx(share, rel=0.2)
 
 
 def test_without_memory_no_rung_is_passed_and_the_command_says_so(cli, capsys, tmp_path):

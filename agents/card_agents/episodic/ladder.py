@@ -11,7 +11,6 @@ from card_agents.recurrent.policy import NetworkPolicy
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 
 PASS_SCORE = 0.85  # A little above the 0.8 that counts towards a span, since it is judged on few episodes.
-REVIEW_SHARE = 0.2  # Of rollouts, which go to passed rungs so that those are not forgotten.
 _ROLLOUT_STEPS, _FEWEST_EPISODES = 2**16, 32
 
 
@@ -26,7 +25,8 @@ class Reference(NamedTuple):
 class Ladder:
     """Chooses the rung of each rollout. `rung` is the highest that is open, counted from 0.
 
-    A rollout has `tables` episodes, or fewer on a rung where they are very long.
+    A rollout has `tables` episodes, or fewer on a rung where they are very long. `review_share` of the
+    rollouts go to passed rungs, so that those are not forgotten.
     """
 
     def __init__(
@@ -36,16 +36,18 @@ class Ladder:
         tables: int,
         reference: Callable[[Mapping[str, Any]], Reference],
         seed: int,
-        rung: int = 0,
+        rung: int,
+        review_share: float,
     ) -> None:
         self.rung, self.is_review, self.tables = rung, False, tables
         self._env_id, self._rungs, self._reference = env_id, rungs, reference
+        self._review_share = review_share
         self._random = np.random.default_rng(seed)
         self._opened: dict[int, Tables] = {}
         self._references: dict[int, Reference] = {}
 
     def play(self, runner: Runner, labelled: bool = False) -> Rollout:
-        self.is_review = self.rung > 0 and self._random.random() < REVIEW_SHARE
+        self.is_review = self.rung > 0 and self._random.random() < self._review_share
         rung = self._rung_to_review() if self.is_review else self.rung
         seed = int(self._random.integers(FIRST_TUNING_SEED - self.tables))
         rollout = self._tables_of(rung, runner.policy).play(runner, seed, labelled=labelled)

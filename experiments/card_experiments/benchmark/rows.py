@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from card_agents.hyperparameters import EPISODE_SETTINGS
 from card_agents.policies.by_name import with_opponents_found
 from card_envs.engine.definition.options import Options
 from card_envs.registry import describe
@@ -71,7 +72,7 @@ class Row:
         run = self.cells[0].run
         if run is None:
             return {}
-        unused = ("n_steps", "batch_size") if run.settings.get("whole_episodes") else ("n_minibatches",)
+        unused = ("n_steps", "batch_size") if run.settings.get("whole_episodes") else EPISODE_SETTINGS
         own = {
             name: getattr(run, name) for name in ("curriculum", "ladder", "threads", "device", "self_play")
         }

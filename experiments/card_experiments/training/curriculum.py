@@ -59,7 +59,8 @@ def stage_ladder(
     def reference(options: Mapping[str, Any]) -> Reference:
         return Reference(*reference_figures(config.env, options, _REFERENCE_EPISODES, first_seed=0))
 
-    return Ladder(config.env, rungs, stage.settings["num_envs"], reference, seed, rung)
+    tables, review_share = stage.settings["num_envs"], stage.settings["review_share"]
+    return Ladder(config.env, rungs, tables, reference, seed, rung, review_share)
 
 
 def stage_env(config: RunConfig, stage: Stage, opponents: Any = None) -> VecEnv:

@@ -29,6 +29,7 @@ def drill_run(run: Path, out: Path, drill: Drill) -> None:
     policy = load(str(run), ENV_ID)
     for done, loss in enumerate(practise(policy, drill, config["seed"]), 1):
         tell(f"round {done} of {drill.rounds}: loss {loss:.3f}")
+    config["network_settings"]["depth"] = len(policy.network.blocks)
     config |= {"init": (origin or {}) | {"labels": True}, "labels": True, "drill": asdict(drill)}
     write_atomically(out / CONFIG, json.dumps(config, indent=2) + "\n")
     write_tensors(out / WEIGHTS, policy.state_dict(), read_tensors(run / WEIGHTS)[1])
@@ -37,6 +38,6 @@ def drill_run(run: Path, out: Path, drill: Drill) -> None:
 if __name__ == "__main__":
     with study_parser("card_lottery", __doc__) as parser:
         parser.add_argument("run", type=Path, help="the folder of a finished run")
-        parser.add_argument("--rounds", type=int, default=Drill.rounds, help="each takes about 20 seconds")
+        parser.add_argument("--rounds", type=int, default=Drill.rounds, help="each takes about half a minute")
         args = parser.parse_args()
         drill_run(args.run, args.out / "runs" / "drilled", Drill(args.rounds))

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
 
+from card_experiments.studies.card_lottery.muon import Muon
 from card_experiments.studies.card_lottery.positions import reached, varied
 from card_experiments.studies.card_lottery.solver import Positions, solve
 
 ENV_ID, PLAYERS = "CardEnvs/CardLottery-v0", 4
 RETURNS = np.array([-1, 0, 1 / (PLAYERS - 1)], np.float32)  # Of a game that is lost, drawn and won.
 _ILLEGAL = -1e9
+_WARM_UP = 50  # Updates.
 
 
 @dataclass(frozen=True)
@@ -23,14 +26,17 @@ class Drill:
 
     rounds: int = 100
     games: int = 2048
-    batches: int = 400
-    decisive: int = 384  # In a batch: positions in which some card is worse than another.
-    ordinary: int = 128  # Positions in which none is.
-    most_cards: int = 24  # With more in play, the exact answer is too deep for the network to learn.
+    batches: int = 120
+    decisive: int = 1536  # In a batch: positions in which some card is worse than another.
+    ordinary: int = 512  # Positions in which none is.
+    most_cards: int = 22  # With more in play, the exact answer is too deep for the network to learn.
     solver_moves: int = 3000
-    learning_rate: float = 1.5e-3
-    anchor: float = 1.0
-    q: float = 0.0
+    depth: int = 4  # A network with fewer blocks gets more.
+    learning_rate: float = 4e-3
+    weight_decay: float = 0.05
+    anchor: float = 0.5  # The weight of keeping to the old play in ordinary positions.
+    # The q of generalised cross entropy (Zhang and Sabuncu, 2018): it spends less on hopeless positions.
+    q: float = 0.25
 
 
 class Solved(NamedTuple):
@@ -76,9 +82,7 @@ def log_chances_of(network: Any, batch: Solved) -> tuple[Tensor, Tensor]:
 def _loss(network: Any, before: Any, decisive: Solved, ordinary: Solved, drill: Drill) -> Tensor:
     log_chances, _ = log_chances_of(network, decisive)
     best = log_chances.masked_fill(decisive.regrets > 0, _ILLEGAL).logsumexp(1)
-    if drill.q:
-        best = ((drill.q * best).exp() - 1) / drill.q
-    missed = -(decisive.regrets.amax(1) * best).mean()
+    missed = (decisive.regrets.amax(1) * -(drill.q * best).expm1() / drill.q).mean()
     # Perfect play wins from most positions with any card. A fallible player must still take the easy way,
     # which only rewards have taught it, so there it is held to what it did before.
     log_chances, values = log_chances_of(network, ordinary)
@@ -88,20 +92,38 @@ def _loss(network: Any, before: Any, decisive: Solved, ordinary: Solved, drill: 
     return missed + drill.anchor * drift.mean()
 
 
+def _deepen(network: Any, depth: int) -> None:
+    """Add residual blocks that start out changing nothing."""
+    while len(network.blocks) < depth:
+        block = copy.deepcopy(network.blocks[-1])
+        block[1].reset_parameters()
+        for weights in block[-1].parameters():
+            torch.nn.init.zeros_(weights)
+        network.blocks.append(block)
+
+
+def _optimizers(network: Any, drill: Drill) -> list[torch.optim.Optimizer]:
+    taught = [weights for weights in network.parameters() if weights.requires_grad]
+    matrices = [weights for weights in taught if weights.ndim == 2 and len(weights) > 1]
+    others = [weights for weights in taught if weights.ndim != 2 or len(weights) == 1]
+    return [
+        Muon(matrices, drill.learning_rate, drill.weight_decay),
+        torch.optim.Adam(others, drill.learning_rate),
+    ]
+
+
 def practise(policy: Any, drill: Drill, seed: int) -> Iterator[float]:
     """Train the policy's `hands` network in place, and yield the mean loss of each round."""
     random, network = np.random.default_rng(seed), policy.network
+    policy.set_random_seed(seed)
+    torch.manual_seed(seed)
+    network.events.requires_grad_(False)  # No card is counted here.
     before = copy.deepcopy(network)
-    optimizer = torch.optim.AdamW(network.parameters(), drill.learning_rate, weight_decay=0.01, fused=True)
-    updates = drill.rounds * drill.batches
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer,
-        drill.learning_rate,
-        updates,
-        pct_start=0.03,
-        anneal_strategy="linear",
-        cycle_momentum=False,
-    )
+    _deepen(network, drill.depth)
+    optimizers, updates = _optimizers(network, drill), drill.rounds * drill.batches
+    schedules = [
+        LambdaLR(each, lambda done: min((1 + done) / _WARM_UP, 1 - done / updates)) for each in optimizers
+    ]
     for _ in range(drill.rounds):
         pool = reached(policy, ENV_ID, drill.games, int(random.integers(2**62)))
         decisive = sample(pool, drill.decisive * drill.batches, True, drill, random)
@@ -109,9 +131,9 @@ def practise(policy: Any, drill: Drill, seed: int) -> Iterator[float]:
         total = 0.0
         for batch in zip(decisive.split(drill.decisive), ordinary.split(drill.ordinary), strict=True):
             loss = _loss(network, before, *batch, drill)
-            optimizer.zero_grad()
+            network.zero_grad()
             loss.backward()
-            optimizer.step()
-            schedule.step()
+            for each in (*optimizers, *schedules):
+                each.step()
             total += loss.item()
         yield total / drill.batches
