@@ -9,6 +9,7 @@ import card_envs
 from card_experiments import evaluate
 from card_experiments.cli import main
 from card_experiments.evaluation.intervals import figure, resampled_means
+from card_experiments.evaluation.report import show_figure
 from card_experiments.evaluation.scoring import compare
 from card_experiments.evaluation.text_tables import csv_text
 
@@ -214,3 +215,7 @@ def test_a_mistake_gets_one_line_and_status_2(capsys, words, message):
     status, out, err = command(capsys, *words.split())
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
+
+
+def test_a_rounding_error_is_shown_as_zero():
+    assert show_figure(dict.fromkeys(["mean", "low", "high"], -5.755e-17)) == "0"

@@ -15,7 +15,7 @@ def show_figure(figure: Mapping[str, float] | None) -> str:
         return "-"
     arm = max(figure["high"] - figure["mean"], figure["mean"] - figure["low"])
     if arm < 1e-9:
-        return f"{figure['mean'] + 0.0:.4g}"
+        return f"{round(figure['mean'], 12) + 0.0:.4g}"  # Rounding errors read as 0, and so does -0.
     digits = min(max(1 - math.floor(math.log10(arm)), 0), 4)
     return f"{figure['mean']:.{digits}f} +-{arm:.{digits}f}"
 
