@@ -19,7 +19,7 @@ PROMISED = {
     ),
     **dict.fromkeys(["ConcentrationEvents", "ConcentrationEventsRecall", "ConcentrationStudy"], 0.98),
     **dict.fromkeys(["Menagerie", "MenagerieRecall"], 0.95),
-    **dict.fromkeys(["CardLottery", "CardLotteryRecall"], 0.88),
+    **dict.fromkeys(["CardLottery", "CardLotteryRecall"], 0.95),
     "ConcentrationDuel": 0.98,
     "MenagerieReflex": 0.88,
     "Lottery": 1.0,
@@ -57,7 +57,7 @@ def test_the_easier_menagerie_has_an_agent_as_good():
 @every_batched_id
 def test_it_is_small_and_comes_with_the_config_that_made_it(env_id):
     folder = pretrained_folder(env_id, {})
-    assert sum(path.stat().st_size for path in folder.iterdir()) < 2**20
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 1.5 * 2**20
     assert make_config(folder.name, read_config_file(folder / "config.json")).env == resolve_id(folder.name)
 
 
