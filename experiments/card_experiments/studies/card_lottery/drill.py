@@ -133,7 +133,8 @@ def practise(policy: Any, drill: Drill, seed: int) -> Iterator[float]:
             loss = _loss(network, before, *batch, drill)
             network.zero_grad()
             loss.backward()
-            for each in (*optimizers, *schedules):
-                each.step()
+            for schedule in schedules:
+                schedule.optimizer.step()
+                schedule.step()
             total += loss.item()
         yield total / drill.batches
