@@ -13,8 +13,10 @@ from card_experiments.benchmark.store import Failure, Store
 from card_experiments.cli import main
 from card_experiments.ranking import protocol, published
 from card_experiments.ranking.cells import EVALUATION_SEED
+from card_experiments.ranking.pictures import Painter
 from card_experiments.ranking.plan import TUNING_SEED, Climb, make_plan
 from card_experiments.ranking.protocol import BUDGETS, LADDERS, LEARNING_RATES
+from card_experiments.ranking.summary import summarise
 from support.doc_tables import ROOT
 
 TINY = "--ladder capacity --steps 2000 --seeds 2 --episodes 10 --workers 1 --out out"
@@ -124,3 +126,13 @@ def test_our_results_ship_for_todays_protocol_and_need_no_training(cli, budget, 
     )
     assert rows[-1]["core"] == protocol.GAP_CORE and rows[-1]["tier"] >= 3
     assert "## The memory gap" in Path("out/report.md").read_text()
+
+
+def test_a_score_below_random_play_stays_in_the_picture(tmp_path, monkeypatch):
+    plan = make_plan([], [LADDERS["reaction"]], BUDGETS["full"])
+    summary = summarise(plan, published.PublishedStore(tmp_path, plan.budget, []), with_costs=False)
+    summary.cores[0]["ladders"]["reaction"]["rungs"][0]["score"]["mean"] = -0.9
+    drawn = []
+    monkeypatch.setattr(Painter, "_save", lambda self, figure, path, with_players: drawn.append(figure))
+    Painter(summary).scores(tmp_path / "ranking")
+    assert drawn[0].axes[0].get_ylim()[0] < -0.9

@@ -71,11 +71,11 @@ class Painter:
         """Score against each ladder's rungs."""
         figure, (panels,) = self._figure(1, len(self._ladders))
         for axes, ladder in zip(panels, self._ladders, strict=True):
-            places = np.arange(len(ladder.rungs))
+            places, lowest = np.arange(len(ladder.rungs)), 0.0
             for row in self._summary.cores:
                 figures = [rung["score"] for rung in row["ladders"][ladder.name]["rungs"]]
                 mean, low, high = ([each[part] for each in figures] for part in ("mean", "low", "high"))
-                style = self._styles[row["core"]]
+                style, lowest = self._styles[row["core"]], min(lowest, *mean)
                 axes.plot(places, mean, **style)
                 axes.fill_between(places, low, high, color=style["color"], alpha=0.13, linewidth=0)
             for name, result in self._summary.players[ladder.name].items():
@@ -89,7 +89,7 @@ class Painter:
                 ha="right",
                 rotation_mode="anchor",
             )
-            axes.set(title=ladder.name, xlabel=ladder.unit, ylim=(-0.08, 1.05))
+            axes.set(title=ladder.name, xlabel=ladder.unit, ylim=(min(-0.08, lowest - 0.05), 1.05))
         panels[0].set_ylabel("score (0 random, 1 expert)")
         self._save(figure, path, with_players=True)
 
