@@ -29,6 +29,7 @@ from card_envs.engine.definition.layout import (
 from card_envs.engine.definition.records import Array, Record
 from card_envs.engine.helpers.arrays import clear, clear_rows, copy_rows, fill
 from card_envs.engine.helpers.streams import FIRST_SEAT_STREAM, OWN, derive, random_legal
+from card_envs.engine.runtime.prefetch import TABLES_AHEAD, prefetch
 from card_envs.engine.runtime.work_queue import next_chunk
 
 rules: Any = globals().get("rules")
@@ -82,6 +83,15 @@ def _clear_views(setup: Record, start: Any, stop: Any, tokens: Array, masks: Arr
     for agent in range(_agents(setup)):
         clear_rows(tokens[agent], start, stop)
         clear_rows(masks[agent], start, stop)
+
+
+@inlined
+def _prefetch_table(states: Array, memories: Array, setup: Record, index: Any) -> None:
+    prefetch(states, index)
+    if not ONE_SEAT:
+        for seat in range(setup.seats):
+            if setup.kind[seat] != AGENT:
+                prefetch(memories, index * setup.seats + seat)
 
 
 @inlined
@@ -271,6 +281,7 @@ def step(arrays: BatchArrays, tokens: Array, mode: int, results: Results) -> int
     while start < stop:
         # A chunk stays in the cache, and three short loops over it run faster than one long one.
         for index in range(np.uint64(start), np.uint64(stop)):
+            _prefetch_table(states, memories, setup, np.int64(index) + TABLES_AHEAD)
             state = states[index]
             if resume and not state.paused:
                 continue
