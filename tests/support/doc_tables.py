@@ -80,7 +80,7 @@ def speed():
     """Each subject's rates under both kinds of play."""
     subjects = {}
     for row in results("speed"):
-        is_batched = row["api"].startswith("make_vec") or row["suite"] == "EnvPool"
+        is_batched = row["api"].startswith("make_vec") or row["suite"] in ("EnvPool", "numpy")
         if row["threads"] == 1 and (row["batch"] == 1024 or not is_batched):
             name = row["env"] if row["suite"] == "card-envs" else f"{row['suite']} {row['env']}"
             api = row["api"] + (f", batch {row['batch']}" if row["batch"] not in (1, 1024) else "")

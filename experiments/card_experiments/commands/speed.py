@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         choices=learning.PARTS,
         metavar="PART",
-        help=f"time the learner instead: any of {', '.join(learning.PARTS)}. All take about half an hour",
+        help=f"time the learner instead: any of {', '.join(learning.PARTS)}. The last takes longest",
     )
     arguments.add_json_argument(parser)
 
