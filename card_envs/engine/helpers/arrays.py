@@ -45,7 +45,8 @@ def copy_into(target: Array, start: int, values: Array, count: int) -> None:
         target[start + place] = values[place]
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> Any:
+def element_address(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> Any:
+    """For an intrinsic: a pointer to the element at this flat index of a contiguous array, unchecked."""
     return builder.gep(context.make_array(kind)(context, builder, array).data, [place])
 
 
@@ -53,8 +54,8 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> A
 def _memcpy(typing_context: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         ends = (
-            _address(context, builder, target, *values[:2]),
-            _address(context, builder, source, *values[2:4]),
+            element_address(context, builder, target, *values[:2]),
+            element_address(context, builder, source, *values[2:4]),
         )
         cgutils.raw_memcpy(builder, *ends, values[4], target.dtype.bitwidth // 8)
 
@@ -64,7 +65,7 @@ def _memcpy(typing_context: Any, target: Any, to: Any, source: Any, start: Any, 
 @intrinsic
 def _memset(typing_context: Any, target: Any, start: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        cgutils.memset(builder, _address(context, builder, target, *values[:2]), values[2], 0)
+        cgutils.memset(builder, element_address(context, builder, target, *values[:2]), values[2], 0)
 
     return types.void(target, types.intp, types.intp), generate
 

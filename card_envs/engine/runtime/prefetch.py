@@ -12,6 +12,7 @@ from numba.extending import intrinsic, overload
 
 from card_envs.engine.compiler.decorators import INLINE_FLAGS
 from card_envs.engine.definition.records import Array
+from card_envs.engine.helpers.arrays import element_address
 
 TABLES_AHEAD = 6
 _CACHE_LINE = 64
@@ -26,8 +27,7 @@ def prefetch(records: Array, place: int) -> None:
 @intrinsic
 def _prefetch(typing_context: Any, records: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        first = context.make_array(records)(context, builder, values[0]).data
-        start = builder.bitcast(builder.gep(first, [values[1]]), cgutils.voidptr_t)
+        start = builder.bitcast(element_address(context, builder, records, *values), cgutils.voidptr_t)
         hints = [cgutils.int32_t(hint) for hint in (_READ, _KEEP_CLOSE, _DATA)]
         kind = ir.FunctionType(ir.VoidType(), [start.type, *(hint.type for hint in hints)])
         fetch = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)

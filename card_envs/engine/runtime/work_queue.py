@@ -14,6 +14,7 @@ from numba.extending import intrinsic, overload
 
 from card_envs.engine.compiler.decorators import FLAGS, compiled
 from card_envs.engine.definition.records import Array
+from card_envs.engine.helpers.arrays import element_address
 
 NEXT, STOP, DONE = range(3)
 CHUNK = 64
@@ -44,8 +45,8 @@ def _fetch_and_add(row: Array, place: int, amount: int) -> int:
 @intrinsic
 def _atomic_add(typing_context: Any, row: Any, place: Any, amount: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(row)(context, builder, arguments[0]).data
-        return builder.atomic_rmw("add", builder.gep(data, [arguments[1]]), arguments[2], "acq_rel")
+        address = element_address(context, builder, row, *arguments[:2])
+        return builder.atomic_rmw("add", address, arguments[2], "acq_rel")
 
     return types.int64(row, types.intp, types.int64), generate
 
