@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from card_envs.authoring import DECK_SIZE, cards_marked, mark_cards
-from card_envs.engine.helpers.arrays import clear_rows, copy_rows
+from card_envs.engine.helpers.arrays import clear_rows, clear_start, copy_rows
 
 
 @numba.njit
@@ -25,6 +25,11 @@ def mark_and_read(places, cards, value):
 def move_rows(target, source, start, stop):
     copy_rows(target, source, start, stop)
     clear_rows(source, start, stop)
+
+
+@numba.njit
+def clear_first(values, count):
+    clear_start(values, count)
 
 
 def both_ways(kernel):
@@ -61,6 +66,14 @@ def test_sets_of_cards_compile_for_every_width_of_vector(processor):
     environment = os.environ | {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": ""}
     done = subprocess.run([sys.executable, "-c", COMPILE_ALONE], env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+
+
+@both_ways(clear_first)
+@given(count=st.integers(0, 100), kind=st.sampled_from([np.int8, np.int16, np.float64]))
+def test_clearing_the_start_of_an_array_goes_no_further_than_the_count_or_64_bytes(run, count, kind):
+    values = np.ones(128, kind)
+    run(values, count)
+    assert not values[:count].any() and values[max(count, 64 // values.itemsize) :].all()
 
 
 @both_ways(move_rows)

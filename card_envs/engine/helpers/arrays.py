@@ -12,6 +12,8 @@ from numba.extending import intrinsic, overload
 from card_envs.engine.compiler.decorators import INLINE_FLAGS, inlined
 from card_envs.engine.definition.records import Array
 
+_BLOCK = 64
+
 
 @inlined
 def clear(values: Array) -> None:
@@ -19,6 +21,11 @@ def clear(values: Array) -> None:
     # This loop becomes one `memset`, where `values[:] = 0` stays a loop.
     for place in range(len(values)):
         values[place] = 0
+
+
+def clear_start(values: Array, count: int) -> None:
+    """Set at least the first `count` values to 0. The array must hold `_BLOCK` bytes or more."""
+    clear(values[:count])
 
 
 @inlined
@@ -81,6 +88,18 @@ def _compile_clear_rows(matrix: Any, start: Any, stop: Any) -> Any:
         _memset(matrix, start * matrix.shape[1], (stop - start) * matrix.shape[1] * matrix.itemsize)  # type: ignore[call-arg]
 
     return at_once if _are_plain_memory(matrix) else clear_rows
+
+
+@overload(clear_start, jit_options=INLINE_FLAGS, strict=False)
+def _compile_clear_start(values: Any, count: Any) -> Any:
+    per_block = 8 * _BLOCK // values.dtype.bitwidth
+
+    def by_block(values: Any, count: Any) -> None:
+        _memset(values, 0, _BLOCK)  # type: ignore[call-arg]  # A fixed size is two stores, and no call.
+        if count > per_block:
+            _memset(values, per_block, (count - per_block) * values.itemsize)
+
+    return by_block if _are_plain_memory(values) else clear_start
 
 
 @overload(copy_rows, jit_options=INLINE_FLAGS, strict=False)

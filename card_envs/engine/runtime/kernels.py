@@ -27,7 +27,7 @@ from card_envs.engine.definition.layout import (
     Results,
 )
 from card_envs.engine.definition.records import Array, Record
-from card_envs.engine.helpers.arrays import clear, clear_rows, copy_rows, fill
+from card_envs.engine.helpers.arrays import clear, clear_rows, clear_start, copy_rows, fill
 from card_envs.engine.helpers.streams import FIRST_SEAT_STREAM, OWN, derive, random_legal
 from card_envs.engine.runtime.prefetch import TABLES_AHEAD, prefetch
 from card_envs.engine.runtime.work_queue import next_chunk
@@ -148,9 +148,9 @@ def _ask_scripted(state: Record, memories: Array, setup: Record, knowledge: Arra
         elif _attends(state, setup.options, seat):
             observation, mask = scratch.observation[: setup.tokens], scratch.mask[: setup.wait[seat] + 1]
             if not setup.is_blind[seat]:
-                clear(observation)
+                clear_start(scratch.observation, len(observation))
                 rules.observe(state, setup.options, seat, observation)
-            clear(mask)
+            clear_start(scratch.mask, len(mask))
             rules.legal(state, setup.options, seat, mask)
             scratch.actions[seat] = _decide(memories[seat], setup, knowledge, seat, observation, mask)
 
@@ -170,8 +170,7 @@ def _play(
     while not stop:
         if not ONE_SEAT:
             _ask_scripted(state, memories, setup, knowledge, scratch)
-        for seat in range(_seats(setup)):
-            scratch.rewards[seat] = 0.0
+        clear_start(scratch.rewards, _seats(setup))
         state.fresh = False
         before_ms = state.clock_ms
         rules.advance(state, setup.options, scratch.actions, scratch.rewards)

@@ -108,6 +108,19 @@ def _keep_as_hints(belief: Array, hints: Array) -> None:
         hints[place] += RANKS * round(STEPS_A_NAT * math.log(max(belief[hints[place]] / usual, 1.0)))
 
 
+@inlined
+def add_first_glimpse(state: Record, options: Record, hints: Array) -> bool:
+    """The short way for a window of which only tick 0 was seen. False if no hint is free for its rank."""
+    rank, clear = glimpse(state, options, LEARNER, 0) - 1, clarity(options, 0)
+    for place in range(HINTS):
+        steps = hints[place] // RANKS
+        if steps == 0 or hints[place] % RANKS == rank:
+            steps += round(STEPS_A_NAT * math.log(1 + RANKS * clear / (1 - clear)))
+            hints[place] = RANKS * min(steps, MOST_STEPS) + rank
+            return True
+    return False
+
+
 @compiled
 def note_called_card(state: Record, options: Record) -> None:
     """Calls are about to be settled, which may take the turning card away before the learner sees it plain.
@@ -124,6 +137,8 @@ def note_called_card(state: Record, options: Record) -> None:
         evidence.marks[card] = KNOWN
         return
     evidence.marks[card] |= GLIMPSED | ruled_out
+    if last_look == 0 and not state.saved_tick and add_first_glimpse(state, options, evidence.hints[card]):
+        return
     weigh_window(state, options, last_look + 1, evidence.belief)
     for rank in range(RANKS):
         evidence.belief[rank] *= likelihood(evidence, card, rank)

@@ -147,12 +147,15 @@ def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
 def observe(state: Record, options: Record, seat: int, observation: Array) -> None:
     at, players = options.at, options.players
     names_shown = options.recall or state.phase != PLAY
-    for offset in range(players):
-        other = left_of(seat, offset, players)
-        observation[at.name + offset] = state.name[other] if names_shown or offset == 0 else 0
-        observation[at.top + offset] = state.top[other]
-        observation[at.stack + offset] = state.held[other] - state.pile[other]
-        observation[at.pile + offset] = state.pile[other]
+    # Unsigned indices need no test for counting from the end, and opponents observe twice for each card.
+    top, stack, pile = np.uint64(at.top), np.uint64(at.stack), np.uint64(at.pile)
+    for offset in range(np.uint64(players)):
+        other = np.uint64(left_of(seat, np.int64(offset), players))  # type: ignore[arg-type]
+        face_up = state.pile[other]
+        observation[top + offset], observation[pile + offset] = state.top[other], face_up
+        observation[stack + offset] = state.held[other] - face_up
+    for offset in range(players if names_shown else 1):
+        observation[at.name + offset] = state.name[left_of(seat, offset, players)]
     flipper = seat_seen_from(seat, state.flipper, players)
     if state.phase == PLAY and not state.over and not is_plain(options, state.tick):
         observation[at.top + flipper] = glimpse(state, options, seat, state.tick)

@@ -11,6 +11,7 @@ from scipy.stats import chisquare
 import card_envs
 from card_envs.engine.runtime.batch import Batch
 from card_envs.engine.runtime.seating import Seating
+from card_envs.games.menagerie import glimpses as evidence
 from card_envs.registry import describe
 from support.games.menagerie import check
 from support.menagerie_table import Table
@@ -39,13 +40,17 @@ def assert_distributed(samples, weights):
     assert chisquare([counts[key] for key in possible], expected).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("last_cards", [[48, 49, 50, 51], [51, 50, 48, 49]])
-def test_with_four_cards_left_a_deal_is_as_likely_as_it_makes_the_glimpses_whatever_was_hidden(last_cards):
+@pytest.mark.parametrize(
+    ("last_cards", "looks"), [([48, 49, 50, 51], 2), ([51, 50, 48, 49], 2), ([50, 51, 49, 48], 1)]
+)
+def test_with_four_cards_left_a_deal_is_as_likely_as_it_makes_the_glimpses_whatever_was_hidden(
+    last_cards, looks
+):
     """Seat 1 falsely calls on the last card but three, which nobody sees plain. Then the next is glimpsed."""
     table, glimpses = Table(*[""] * 4, calls="reflex"), []
     table.batch.reset(5, {"decks": [[*range(48), *last_cards]], "first_seat": 1})
     table.skip(48)
-    for actions in ({}, {0: "pass", 1: "call", 2: "pass", 3: "pass"}, {}, None):
+    for actions in (*[{}] * (looks - 1), {0: "pass", 1: "call", 2: "pass", 3: "pass"}, {}, None):
         view = table.view()
         glimpses.append(view["top"][view["flipper"]] - 1)
         if actions is not None:
@@ -58,10 +63,24 @@ def test_with_four_cards_left_a_deal_is_as_likely_as_it_makes_the_glimpses_whate
         assert_distributed(
             ranks_at(worlds.true_state(), (2, 25), (2, 12), (3, 12)),
             {
-                ranks: likelihood(ranks[0], glimpses[:2]) * likelihood(ranks[1], glimpses[2:])
+                ranks: likelihood(ranks[0], glimpses[:looks]) * likelihood(ranks[1], glimpses[looks:])
                 for ranks in itertools.permutations(range(9, 13), 3)
             },
         )
+
+
+@pytest.mark.parametrize("glimpsed", [[0], [4, 0], [7, 7, 2], [1, 0, 12, 0, 1, 1]])
+def test_first_glimpses_of_a_card_in_several_windows_multiply(glimpsed):
+    table = Table("K", "Q", "5", "7", calls="reflex")
+    state, options = table.record, table.variant.setup({})[0].options
+    for rank in glimpsed:
+        state.saved_tick, state.saved_glimpse = 1, 1 + rank
+        assert evidence.add_first_glimpse(state, options, state.evidence.hints[0])
+    exact = np.array([np.prod([likelihood(rank, [seen]) for seen in glimpsed]) for rank in range(13)])
+    kept = [evidence.likelihood(state.evidence, 0, rank) for rank in range(13)]
+    assert kept == pytest.approx(exact / exact.min(), rel=0.01)
+    state.saved_glimpse = 1 + 9
+    assert evidence.add_first_glimpse(state, options, state.evidence.hints[0]) == (len(set(glimpsed)) < 3)
 
 
 def test_a_card_that_was_called_on_falsely_is_never_redrawn_as_a_match():
