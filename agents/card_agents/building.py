@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.type_aliases import Schedule
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import Tensor
 
 from card_agents.devices import usable_device
@@ -40,6 +40,21 @@ _NOT_FOR_THE_LEARNER = (
 )
 
 
+class _ScaledRewards(VecEnvWrapper):
+    """For the stock learners, which have no `reward_scale`. The returns in `info` stay the game's own."""
+
+    def __init__(self, venv: VecEnv, scale: float) -> None:
+        super().__init__(venv)
+        self._scale = scale
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards * self._scale, dones, infos
+
+
 @dataclass(frozen=True)
 class Blueprint:
     """What decides the shape of an agent's weights, apart from the environment."""
@@ -63,6 +78,8 @@ class Blueprint:
         arguments |= {"env": env, "learning_rate": rate, "seed": seed, "device": usable_device(device)}
         network, network_settings = self._network()
         if network is None:
+            if (scale := arguments.pop("reward_scale")) != 1:
+                arguments["env"] = _ScaledRewards(env, scale)
             return _SB3[self.agent][0]("MlpPolicy", policy_kwargs={"net_arch": self._layers()}, **arguments)
         arguments["network_settings"] = network_settings
         if ladder is None:

@@ -27,6 +27,7 @@ class LearnerSettings:
     anneal_to: float = setting(0.0, "The rate falls linearly over the run, to this share of itself.", 0, 1)
     gamma: float = setting(0.99, "The discount.", 0, 1)
     max_grad_norm: float = setting(0.5, "Gradients are clipped to this norm.", 1e-6, 1e9)
+    reward_scale: float = setting(1.0, "Multiplies rewards, for the learner only.", 1e-6, 1e6)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,6 @@ class PPOSettings(MaskablePPOSettings):
     """For our PPO, which trains every network and core."""
 
     encoding: str = redefault(LearnerSettings, "encoding", "tokens")
-    reward_scale: float = setting(1.0, "Multiplies rewards, for the learner only.", 1e-6, 1e6)
     whole_episodes: bool = setting(False, "A rollout is one whole episode at each table, not `n_steps`.")
     n_minibatches: int = setting(
         4, "Minibatches in a rollout of whole episodes, in place of `batch_size`.", 1, 16_384

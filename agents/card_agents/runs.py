@@ -20,7 +20,11 @@ MAX_CONFIG_BYTES = 1_000_000
 
 # What version 2 added to a config, with the values that a run of version 1 had in effect.
 ADDED_ENTRIES: dict[str, Any] = {"core": None, "ladder": [], "device": "cpu", "init": None}
-ADDED_SETTINGS = {"whole_episodes": False, "n_minibatches": 4, "review_share": 0.2, "imitate": ""}
+_ADDED_SETTINGS = {"whole_episodes": False, "n_minibatches": 4, "review_share": 0.2, "imitate": ""}
+
+
+def added_settings(agent: str) -> dict[str, Any]:
+    return {"reward_scale": 1.0} if agent in ("ppo", "dqn") else _ADDED_SETTINGS
 
 
 @cache

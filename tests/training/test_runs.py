@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -13,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import card_agents
 from card_agents.tensors import read_tensors
 from card_envs import InputError
+from card_experiments.benchmark.cells import read_metrics
 from card_experiments.cli import main
 from card_experiments.training import recorder, train
 from card_experiments.training.checkpoint import Checkpoint
@@ -246,3 +248,23 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(words, message, tmp_path, mo
     assert main(["train", ENV, *words]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line and not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("error:this policy")
+@pytest.mark.parametrize("agent", ["ppo", "dqn"])
+def test_a_stock_learner_gets_scaled_rewards_and_the_metrics_keep_the_games(tmp_path, agent):
+    class Watcher(BaseCallback):
+        def _on_step(self):
+            rewards.append(self.locals["rewards"].copy())
+            return True
+
+    seen = []
+    for scale in (1, 8):
+        rewards, out = [], tmp_path / str(scale)
+        config = {"agent": agent, "reward_scale": scale, "num_envs": 4, "batch_size": 16}
+        config |= {"n_steps": 64} if agent == "ppo" else {}  # The run ends before it has learned from them.
+        train("Lottery", steps=256, out=out, config=config, callback=Watcher())
+        seen.append((np.array(rewards), [row.get("return") for row in read_metrics(out)]))
+    (plain, returns), (scaled, same_returns) = seen
+    assert plain.any() and np.array_equal(8 * plain, scaled)
+    assert any(returns) and returns == same_returns

@@ -9,7 +9,7 @@ from typing import Any
 from card_agents.catalogue import AGENTS, core_class
 from card_agents.hyperparameters import EPISODE_SETTINGS
 from card_agents.policies.by_name import with_opponents_found
-from card_agents.runs import ADDED_SETTINGS
+from card_agents.runs import added_settings
 from card_agents.settings import normal_keys
 from card_agents.spaces import spaces_of
 from card_envs.errors import InputError
@@ -47,7 +47,7 @@ def refuse_unused(config: RunConfig, layers: list[dict[str, Any]]) -> None:
     unused = ("n_steps", "batch_size") if kinds == {True} else EPISODE_SETTINGS if kinds == {False} else ()
     for layer in layers:
         listed = normal_keys(layer.get("settings", {}), "settings").keys()
-        for name in () if listed >= config.settings.keys() - ADDED_SETTINGS.keys() else unused:
+        for name in () if listed >= config.settings.keys() - added_settings(config.agent).keys() else unused:
             if (name in layer or name in listed) and config.settings[name] != AGENTS[config.agent].settings[
                 name
             ]:

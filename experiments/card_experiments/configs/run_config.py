@@ -3,11 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from card_agents.runs import (
-    ADDED_ENTRIES,
-    ADDED_SETTINGS,
-    had_labels,
-)
+from card_agents.runs import ADDED_ENTRIES, added_settings, had_labels
 from card_agents.spaces import network_options
 
 
@@ -51,9 +47,8 @@ class RunConfig:
         used, so that stored results keep their names."""
         unused = ADDED_ENTRIES | {"device": self.device}
         kept = {key: value for key, value in asdict(self).items() if (key, value) not in unused.items()}
-        return kept | {
-            "settings": {k: v for k, v in self.settings.items() if (k, v) not in ADDED_SETTINGS.items()}
-        }
+        added = added_settings(self.agent).items()
+        return kept | {"settings": {k: v for k, v in self.settings.items() if (k, v) not in added}}
 
     def first_difference(self, other: "RunConfig") -> str | None:
         """In words, a value in which two runs differ, other than the device."""

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import DQN
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
@@ -38,7 +40,9 @@ def try_out(config: RunConfig) -> None:
         _check_size(config, stage)
         with closing(stage_env(config, stage)) as env:
             policy = blueprint_of(config).policy(env.get_attr("fields", 0)[0], env.action_space)  # type: ignore[arg-type]
-            policy.predict(env.reset(), deterministic=True)  # type: ignore[arg-type]
+            observations = env.reset()
+            masks: Any = {} if config.agent == "dqn" else {"action_masks": get_action_masks(env)}
+            policy.predict(observations, deterministic=True, **masks)  # type: ignore[arg-type]
 
 
 def first_checkpoint(config: RunConfig, out: Path) -> Checkpoint:
