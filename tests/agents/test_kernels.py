@@ -14,11 +14,13 @@ from card_agents import RecurrentMaskablePPO
 from card_agents.building import Blueprint
 from card_agents.cores import CORES
 from card_agents.episodic.runners import CompiledRunner, TorchRunner, runner_for
-from card_agents.kernels import actions
+from card_agents.kernels import actions, network
 from card_agents.kernels.matmul import multiply
 from card_agents.kernels.tape import Memory
 from card_agents.kernels.torch_core import TorchCore
 from card_agents.spaces import spaces_of
+from card_experiments.configs.building import make_config
+from card_experiments.speed.learning.updates import fresh_learner
 
 EVENTS = "CardEnvs/ConcentrationEvents-v0"
 STEPS, TABLES = 75, 5
@@ -68,7 +70,8 @@ def test_a_compiled_network_learns_as_torchs_does(core, width, ranks):
             runner.pull()
             outputs = runner.forward(tokens, Memory(TABLES), wanted, None, is_learning=True)
             results.append(log_probs_and_values(outputs, count))
-            runner.descend(np.pad(probe, ((0, 0), (0, outputs.shape[1] - count - 1))), max_grad_norm)
+            runner.backward(np.pad(probe, ((0, 0), (0, outputs.shape[1] - count - 1))))
+            runner.descend(max_grad_norm)
             runner.push()
         assert_alike(*results)
     moves = [[weight - before[name] for name, weight in each.state_dict().items()] for each in policies]
@@ -92,6 +95,24 @@ def test_acting_in_pieces_and_dropping_tables_gives_the_outputs_of_one_sequence(
         assert_alike(
             *(log_probs_and_values(each, 53) for each in (outputs, whole[(stop - 1) * TABLES + tables]))
         )
+
+
+@pytest.mark.parametrize(("core", "imitate"), [("gru", ""), ("linear", ""), ("transformer", "expert")])
+def test_a_minibatch_that_is_taken_in_parts_gives_the_update_of_the_whole(monkeypatch, core, imitate):
+    words = {"core": core, "imitate": imitate, "ladder": [], "options": {"ranks": 2}, "num_envs": 20}
+    run, moves, figures, widest = make_config(EVENTS, words | {"n_minibatches": 1}), [], [], []
+    for rows in (10**6, 50):
+        monkeypatch.setattr(network, "_ROWS_A_PASS", rows)
+        learner = fresh_learner(run)
+        learner.policy.optimizer.param_groups[0]["eps"] = 1e-2
+        before = copy.deepcopy(learner.policy.state_dict())
+        learner.learn(1, log_interval=None)
+        moves.append([weight - before[name] for name, weight in learner.policy.state_dict().items()])
+        figures.append(dict(learner.logger.name_to_value))
+        widest.append(learner.runner._network._tape.tables)
+    assert widest[0] == 20 and widest[1] <= 6
+    assert_alike(*moves, tolerance=5e-3)
+    assert figures[0] == pytest.approx(figures[1], rel=1e-3, abs=1e-6)
 
 
 def test_sizes_that_the_kernels_do_not_take_are_left_to_torch():
@@ -125,7 +146,7 @@ def test_choices_follow_the_softmax_of_the_legal_logits():
 def compiled_loss(loss, figures, outputs, *inputs):
     gradient, report = np.zeros(outputs.shape, np.float32), np.zeros(len(figures))
     arrays = (each.numpy(force=True) if torch.is_tensor(each) else each for each in (outputs, *inputs))
-    loss(*arrays, actions.row_buffers(53), gradient, report)
+    loss(*arrays, 1 / len(outputs), actions.row_buffers(53), gradient, report)
     return gradient, dict(zip(figures, report, strict=True))
 
 

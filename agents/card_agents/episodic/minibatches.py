@@ -20,6 +20,20 @@ class Minibatch(NamedTuple):
     returns: Array
     labels: Array | None = None
 
+    def parts(self, most_tables: int) -> list["Minibatch"]:
+        """Itself, in as few even parts as have at most so many tables each."""
+        count = self.observations.shape[1]
+        if count <= most_tables:
+            return [self]
+        (steps, places), made = np.divmod(self.choices, count), []
+        for tables in np.array_split(np.arange(count), -(-count // most_tables)):
+            if len(rows := np.flatnonzero((places >= tables[0]) & (places <= tables[-1]))):
+                observations = self.observations[: steps[rows[-1]] + 1].take(tables, 1)
+                choices = steps[rows] * len(tables) + places[rows] - tables[0]
+                columns = [each.take(rows, 0) for each in self[2:] if each is not None]
+                made.append(Minibatch(observations, choices, *columns))
+        return made
+
 
 def minibatches(rollout: Rollout, advantages: Array, count: int) -> list[Minibatch]:
     """Up to `count`, of about as many steps each. Episodes of like length go together, to spare padding."""

@@ -103,9 +103,13 @@ class EpisodePPO(RecurrentMaskablePPO):
             self._n_updates += 1
             for number in torch.randperm(len(batches)).tolist():
                 batch = batches[number]
-                memory = Memory(batch.observations.shape[1])
-                outputs = self.runner.forward(batch.observations, memory, batch.choices, batch.masks, True)
-                self.runner.descend(self._gradient(outputs, batch, buffers, report), self.max_grad_norm)
+                for part in batch.parts(self.runner.tables_at_once(*batch.observations.shape[:2])):
+                    memory = Memory(part.observations.shape[1])
+                    outputs = self.runner.forward(part.observations, memory, part.choices, part.masks, True)
+                    self.runner.backward(
+                        self._gradient(outputs, part, 1 / len(batch.choices), buffers, report)
+                    )
+                self.runner.descend(self.max_grad_norm)
         self.runner.push()
         for name, mean in zip(figures, report / (self.n_epochs * len(batches)), strict=True):
             self.logger.record(f"train/{name}", float(mean))
@@ -114,8 +118,10 @@ class EpisodePPO(RecurrentMaskablePPO):
             "train/explained_variance", explained_variance(values, values + advantages[rollout.is_choice])
         )
 
-    def _gradient(self, outputs: Array, batch: Minibatch, buffers: Array, report: Array) -> Array:
-        """That of the loss, whose figures it adds to `report`."""
+    def _gradient(
+        self, outputs: Array, batch: Minibatch, share: float, buffers: Array, report: Array
+    ) -> Array:
+        """That of the loss, of which each choice has this `share`. It adds the loss's figures to `report`."""
         gradient = np.zeros_like(outputs)
         if batch.labels is not None:
             imitation_loss(
@@ -124,6 +130,7 @@ class EpisodePPO(RecurrentMaskablePPO):
                 batch.labels,
                 batch.returns,
                 float(self.vf_coef),
+                share,
                 buffers,
                 gradient,
                 report,
@@ -133,5 +140,5 @@ class EpisodePPO(RecurrentMaskablePPO):
             clip_range, ent_coef, vf_coef = map(
                 float, (self._now(self.clip_range), self.ent_coef, self.vf_coef)
             )
-            ppo_loss(outputs, *targets, clip_range, ent_coef, vf_coef, buffers, gradient, report)
+            ppo_loss(outputs, *targets, clip_range, ent_coef, vf_coef, share, buffers, gradient, report)
         return gradient

@@ -24,8 +24,14 @@ class Runner(Protocol):
         value are padding. `memory` moves on, and the next call may write over the result.
         """
 
-    def descend(self, gradient: Array, max_grad_norm: float) -> None:
-        """One step of the policy's optimizer, from the gradient of the last result."""
+    def tables_at_once(self, steps: int, tables: int) -> int:
+        """How many of these episodes it learns from fastest in one pass."""
+
+    def backward(self, gradient: Array) -> None:
+        """Add to the weights' gradients, from the gradient of the last result."""
+
+    def descend(self, max_grad_norm: float) -> None:
+        """One step of the policy's optimizer, which uses up the weights' gradients."""
 
     def pull(self) -> None:
         """Take up the policy's weights and optimizer, as they now are."""
@@ -48,8 +54,13 @@ class CompiledRunner:
     ) -> Array:
         return self._network.forward(observations, memory, wanted, is_learning)
 
-    def descend(self, gradient: Array, max_grad_norm: float) -> None:
+    def tables_at_once(self, steps: int, tables: int) -> int:
+        return self._network.tables_at_once(steps, tables)
+
+    def backward(self, gradient: Array) -> None:
         self._network.backward(gradient)
+
+    def descend(self, max_grad_norm: float) -> None:
         self._weights.descend(self._optimizer, max_grad_norm)
 
     def pull(self) -> None:
@@ -80,11 +91,16 @@ class TorchRunner:
         memory.elapsed += len(observations)
         return self._outputs.numpy(force=True)
 
-    def descend(self, gradient: Array, max_grad_norm: float) -> None:
-        self.policy.optimizer.zero_grad()
+    def tables_at_once(self, steps: int, tables: int) -> int:
+        return tables
+
+    def backward(self, gradient: Array) -> None:
         self._outputs.backward(self._tensor(gradient))
+
+    def descend(self, max_grad_norm: float) -> None:
         nn.utils.clip_grad_norm_(self.policy.parameters(), max_grad_norm, foreach=True)
         self.policy.optimizer.step()
+        self.policy.optimizer.zero_grad()
 
     def pull(self) -> None:
         pass  # It works on the policy itself.

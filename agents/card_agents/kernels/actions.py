@@ -101,12 +101,13 @@ def ppo_loss(
     clip_range: float,
     ent_coef: float,
     vf_coef: float,
+    share: float,
     buffers: Array,
     gradient: Array,
     report: Array,
 ) -> None:
     """The loss of `RecurrentMaskablePPO`."""
-    log_probs, probs, count, share = buffers[0], buffers[1], masks.shape[1], 1 / len(outputs)
+    log_probs, probs, count = buffers[0], buffers[1], masks.shape[1]
     for row in range(len(outputs)):
         _softmax(outputs[row], masks[row], log_probs, probs)
         negative_entropy, error = _negative_entropy(log_probs, probs), outputs[row, count] - returns[row]
@@ -133,18 +134,13 @@ def imitation_loss(
     labels: Array,
     returns: Array,
     vf_coef: float,
+    share: float,
     buffers: Array,
     gradient: Array,
     report: Array,
 ) -> None:
     """Minus the log of the chance of taking any labelled action, and PPO's loss for the value."""
-    log_probs, probs, among_best, count, share = (
-        buffers[0],
-        buffers[1],
-        buffers[2],
-        masks.shape[1],
-        1 / len(outputs),
-    )
+    log_probs, probs, among_best, count = buffers[0], buffers[1], buffers[2], masks.shape[1]
     for row in range(len(outputs)):
         log_chance = _softmax(outputs[row], labels[row], log_probs, among_best)
         log_chance -= _softmax(outputs[row], masks[row], log_probs, probs)

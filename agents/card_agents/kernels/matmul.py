@@ -3,6 +3,7 @@
 from card_agents.kernels.vectors import LANES, filled, kernel, load, spread, store
 from card_envs.engine.definition.records import Array
 
+TILE_ROWS = 6  # A product of fewer rows takes as long as one of this many.
 _DEPTH = 64  # Terms of a sum that are taken at once, so that their part of both matrices stays in the cache.
 
 
@@ -14,7 +15,7 @@ def multiply(left: Array, is_transposed: bool, right: Array, start: Array, out: 
     for first in range(0, max(terms, 1), _DEPTH):
         source = start if first == 0 else out
         pitch = columns if len(source) > 1 else 0
-        for a in range(0, rows, 6):
+        for a in range(0, rows, TILE_ROWS):
             # The last tile repeats the last row, rather than running past it.
             b, c, d = min(a + 1, rows - 1), min(a + 2, rows - 1), min(a + 3, rows - 1)
             e, f = min(a + 4, rows - 1), min(a + 5, rows - 1)

@@ -8,6 +8,7 @@ from card_agents.catalogue import core_class
 from card_agents.cores import CORES
 from card_agents.kernels import fast_weights, gated, scans, softmax_attention
 from card_agents.kernels.layers import Dense, Embedding, Norm, add, at_choices, relu
+from card_agents.kernels.matmul import TILE_ROWS
 from card_agents.kernels.tape import Memory, Tape
 from card_agents.kernels.torch_core import TorchCore
 from card_agents.kernels.weights import Weights
@@ -16,6 +17,7 @@ from card_envs.engine.definition.records import Array
 
 _BLOCK = 32  # A multiple of `LANES` on every machine, so that all of them take the same path.
 _WIDEST = 512  # Above this, torch's products do better.
+_ROWS_A_PASS = 2**13
 
 _TWINS: dict[str, Any] = {
     "none": lambda weights, core: None,
@@ -84,5 +86,13 @@ class CompiledNetwork:
         return self._outputs
 
     def backward(self, gradient: Array) -> None:
-        """Leave the gradients of the last pass in `weights`."""
-        self._tape.backward(self._outputs, gradient)
+        """Add the gradients of the last pass to those in `weights`."""
+        with self.weights.adding_gradients():
+            self._tape.backward(self._outputs, gradient)
+
+    def tables_at_once(self, steps: int, tables: int) -> int:
+        """Long episodes are best learned from a few at a time, so that a pass stays in the cache."""
+        if isinstance(self._core, TorchCore):  # It may loop over the steps in Python, at each pass.
+            return tables
+        fewest = TILE_ROWS if isinstance(self._core, gated.GRU | gated.LSTM) else 1
+        return min(tables, max(fewest, _ROWS_A_PASS // steps))

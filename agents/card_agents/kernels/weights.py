@@ -1,6 +1,8 @@
 """A copy of a network's weights in one flat array, and Adam on that array."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +29,7 @@ class Weights:
         # Values, gradients and Adam's two moments.
         self._flat, self._used = aligned_zeros(4, (most + _ROOM_TO_PAD) // LANES * LANES), 0
         self._views: list[tuple[Tensor, Array]] = []
-        self._steps = 0
+        self._steps, self._has_gradients = 0, False
 
     def add(self, *parameters: Tensor, is_turned: bool = False, pad: bool = False) -> Weight:
         """One weight from parameters joined along their first axis, which `pad` fills up to whole vectors.
@@ -64,11 +66,21 @@ class Weights:
             moments = map(torch.from_numpy, np.ascontiguousarray(view[2:]))
             optimizer.state[parameter] = {"step": step.clone(), **dict(zip(_MOMENTS, moments, strict=True))}
 
+    @contextmanager
+    def adding_gradients(self) -> Iterator[None]:
+        """Layers write their gradients. This adds those of any earlier passes since `descend`."""
+        gradients = self._flat[1, : self._used]
+        earlier = gradients.copy() if self._has_gradients else None
+        yield
+        if earlier is not None:
+            gradients += earlier
+        self._has_gradients = True
+
     def descend(self, optimizer: torch.optim.Optimizer, max_grad_norm: float) -> None:
         """One step of Adam at the optimizer's settings, on gradients clipped as `clip_grad_norm_` clips."""
         (group,) = optimizer.param_groups
         first, second = group["betas"]
-        self._steps += 1
+        self._steps, self._has_gradients = self._steps + 1, False
         _adam(
             self._flat,
             self._used,
