@@ -88,7 +88,10 @@ class CardEnv(BatchAdapter, gym.Env):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         batch = self.batch
-        write_action(batch.actions, 0, action)
+        try:
+            batch.flat_actions[0] = action
+        except (TypeError, ValueError):
+            write_action(batch.actions, 0, action)  # It is slower, and says what is wrong.
         batch.step()
         return self._outcome(self._is_last_step() if self._time_limits else False)
 

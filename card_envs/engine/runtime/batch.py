@@ -38,6 +38,7 @@ from card_envs.engine.runtime.work_queue import ALONE
 from card_envs.errors import InputError
 
 MAX_TABLES = 2**20
+_MEMORY_VIEWS = ("flat_actions", "read_first_report")  # They cannot be pickled.
 _REPORT_BYTES = struct.Struct("dqq????")
 
 
@@ -142,12 +143,13 @@ class Batch:
         self._scratches = [np.zeros(1, SCRATCH) for _ in range(self._threads)]
         for thread, scratch in enumerate(self._scratches):
             scratch["thread"] = thread
-        # What a single environment reads on every step. numpy is slow to index, and slower to read a record.
+        # What a single environment uses on every step. numpy is slow to index, and slower to read a record.
         self.first_mask = self.masks[0, 0, : self._waits[0] + 1]
+        self.flat_actions = self.actions.reshape(-1).data
         self.read_first_report = partial(_REPORT_BYTES.unpack_from, self.reports.view(np.uint8).data)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "read_first_report"}
+        return {name: value for name, value in vars(self).items() if name not in _MEMORY_VIEWS}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
