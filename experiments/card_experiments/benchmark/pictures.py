@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -16,15 +18,22 @@ from card_experiments.benchmark.rows import Row, by_task
 
 _COLUMNS = 3
 MAX_PANELS = 60
+_PALETTE = [
+    colormaps["tab20"](place) for place in (*range(0, 20, 2), *range(1, 20, 2))
+]  # The dark ones first.
 
 
 class Painter:
     """Gives an agent the same colour in every picture. A user's text is never read as mathematics."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
+        # A large sweep has more points than there are colours, so there an agent's points share one.
+        self._is_crowded = len({row.label for row in rows}) > len(_PALETTE)
         learners_first = sorted(rows, key=lambda row: not row.learns)
-        labels = dict.fromkeys(row.label for row in learners_first)
-        self._colors = {label: f"C{place}" for place, label in enumerate(labels)}
+        self._colors = dict(zip(dict.fromkeys(map(self._name, learners_first)), cycle(_PALETTE)))
+
+    def _name(self, row: Row) -> str:
+        return row.label.partition(", ")[0] if self._is_crowded else row.label
 
     def _panels(self, titles: Sequence[str], **labels: str) -> tuple[Figure, list[Axes]]:
         columns = min(len(titles), _COLUMNS)
@@ -37,8 +46,8 @@ class Painter:
             axes.grid(alpha=0.3)
         return figure, panels
 
-    def _save(self, figure: Figure, labels: Sequence[str], path: Path) -> None:
-        shown = [label for label in self._colors if label in labels]
+    def _save(self, figure: Figure, rows: Sequence[Row], path: Path) -> None:
+        shown = [label for label in self._colors if label in map(self._name, rows)]
         handles = [Line2D([], [], color=self._colors[label]) for label in shown]
         legend = figure.legend(handles, shown, loc="outside lower center", ncols=4, frameon=False)
         for text in legend.get_texts():
@@ -57,7 +66,7 @@ class Painter:
                 axes.axhline(level, color="grey", linewidth=0.8, linestyle="--")
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.set_xlim(0, None)
-        self._save(figure, [row.label for row in rows], path)
+        self._save(figure, rows, path)
 
     def _curve(self, axes: Axes, row: Row, points: np.ndarray) -> None:
         """A curriculum's stages are other games, with other returns, so they are drawn apart."""
@@ -65,7 +74,7 @@ class Painter:
         for stage in np.unique(points[:, 1]):
             steps, _, returns = points[points[:, 1] == stage].T
             style = ":" if run and stage <= len(run.curriculum) else "-"
-            axes.plot(steps, returns, style, color=self._colors[row.label], linewidth=1.1, alpha=0.8)
+            axes.plot(steps, returns, style, color=self._colors[self._name(row)], linewidth=1.1, alpha=0.8)
 
     def handicap(self, rows: Sequence[Row], path: Path) -> None:
         tasks, handicap = dict(list(by_task(rows).items())[:MAX_PANELS]), rows[0].task.handicap
@@ -74,9 +83,9 @@ class Painter:
         for axes, own in zip(panels, tasks.values(), strict=True):
             for row in own:
                 scores = np.array([result[HANDICAP_SCORES] for result in row.results], float)
-                color = self._colors[row.label]
+                color = self._colors[self._name(row)]
                 axes.plot(row.task.handicap_values, scores.mean(0), "o-", color=color, markersize=4)
                 axes.fill_between(
                     row.task.handicap_values, scores.min(0), scores.max(0), color=color, alpha=0.2
                 )
-        self._save(figure, [row.label for row in rows], path)
+        self._save(figure, rows, path)
