@@ -14,6 +14,7 @@ from card_agents.episodic.minibatches import Minibatch, minibatches
 from card_agents.episodic.rollout import Rollout
 from card_agents.episodic.runners import Runner, runner_for
 from card_agents.kernels.actions import IMITATION_FIGURES, PPO_FIGURES, imitation_loss, ppo_loss, row_buffers
+from card_agents.kernels.advantages import estimate_advantages
 from card_agents.kernels.tape import Memory
 from card_agents.recurrent.ppo import RecurrentMaskablePPO
 from card_envs.engine.definition.records import Array
@@ -74,18 +75,13 @@ class EpisodePPO(RecurrentMaskablePPO):
         return True
 
     def _estimate_advantages(self, rollout: Rollout) -> Array:
-        """Generalised advantage estimation, from each of a table's choices to its next."""
         # Rungs pay on different scales. With the largest reward worth `reward_scale`, one critic serves all.
         rewards = rollout.rewards * (self.reward_scale / (np.abs(rollout.rewards).max() or 1))
         advantages = np.zeros_like(rollout.values)
-        next_value, (next_advantage, earned) = rollout.final_values, np.zeros((2, rewards.shape[1]))
-        for row in reversed(range(len(rewards))):
-            is_choice, value = rollout.is_choice[row], rollout.values[row]
-            earned = earned + rewards[row]
-            advantages[row] = earned + self.gamma * (next_value + self.gae_lambda * next_advantage) - value
-            next_value = np.where(is_choice, value, next_value)
-            next_advantage = np.where(is_choice, advantages[row], next_advantage)
-            earned = earned * ~is_choice
+        discounts = float(self.gamma), float(self.gae_lambda)
+        estimate_advantages(
+            rewards, rollout.values, rollout.is_choice, rollout.final_values, *discounts, advantages
+        )
         return advantages
 
     def train(self) -> None:

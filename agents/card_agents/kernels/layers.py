@@ -161,7 +161,8 @@ def relu(tape: Tape, x: Array) -> Array:
 @kernel
 def _where_positive(x: Array, values: Array) -> None:
     for place in range(0, x.size, LANES):
-        store(values, place, if_positive(load(x, place), load(values, place)))
+        # A product, since choosing the value itself compiles to a masked store, which is slow with AVX2.
+        store(values, place, load(values, place) * if_positive(load(x, place), filled(1)))
 
 
 @kernel
