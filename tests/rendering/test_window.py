@@ -195,6 +195,23 @@ def test_a_game_left_in_a_resized_window_is_kept_and_can_be_stepped_through(scre
         assert "unfinished" in hands.leave()
 
 
+def test_a_click_counts_even_if_it_comes_together_with_the_focus(screen, tmp_path):
+    script = """
+import os, sys, time
+from card_envs.rendering.window import SIZE, Surface, Window
+window = Window("Busy")
+window.show(Surface(SIZE))
+while not os.path.exists(sys.argv[1]):
+    time.sleep(0.02)
+print([event.kind for event in map(window.next_event, [100] * 10) if event])
+"""
+    with running(screen, "-c", script, tmp_path / "clicked") as hands:
+        hands.wait_for("^Busy$")
+        hands.click(50, 50)
+        (tmp_path / "clicked").touch()
+        assert "click" in hands.process.communicate(timeout=PATIENCE)[0]
+
+
 def test_a_human_window_outlives_pygames_quit_but_not_sigterm(screen):
     script = """
 import time, gymnasium, card_envs
