@@ -24,6 +24,7 @@ _ADDED_SETTINGS = {"whole_episodes": False, "n_minibatches": 4, "review_share": 
 
 
 def added_settings(agent: str) -> dict[str, Any]:
+    """Our PPO had `reward_scale` from the start. The stock agents have none of its other settings."""
     return {"reward_scale": 1.0} if agent in ("ppo", "dqn") else _ADDED_SETTINGS
 
 

@@ -24,7 +24,7 @@ def test_a_twin_is_the_same_agent_on_the_same_game_with_recall(rows):
         assert (twin.task.label, twin.label) == (task.replace("-v0", "Recall-v0"), agent)
 
 
-def test_no_two_names_in_a_legend_share_a_colour_however_large_the_sweep(rows, monkeypatch, tmp_path):
+def test_no_two_names_share_a_colour_in_the_legend_of_a_published_report(rows, monkeypatch, tmp_path):
     trials = rows_of(read_cells(TUNING / "tuning.toml"), Store(TUNING))
     figures = []
     monkeypatch.setattr(Figure, "savefig", lambda figure, path, **_: figures.append(figure) or path.touch())

@@ -95,16 +95,15 @@ class EpisodePPO(RecurrentMaskablePPO):
         self._update_learning_rate(self.policy.optimizer)
         figures = IMITATION_FIGURES if self.imitates else PPO_FIGURES
         report, buffers = np.zeros(len(figures)), row_buffers(int(self.action_space.n))
+        parts = [batch.parts(self.runner.tables_at_once(*batch.observations.shape[:2])) for batch in batches]
         for _ in range(self.n_epochs):
             self._n_updates += 1
             for number in torch.randperm(len(batches)).tolist():
-                batch = batches[number]
-                for part in batch.parts(self.runner.tables_at_once(*batch.observations.shape[:2])):
+                share = 1 / len(batches[number].choices)
+                for part in parts[number]:
                     memory = Memory(part.observations.shape[1])
                     outputs = self.runner.forward(part.observations, memory, part.choices, part.masks, True)
-                    self.runner.backward(
-                        self._gradient(outputs, part, 1 / len(batch.choices), buffers, report)
-                    )
+                    self.runner.backward(self._gradient(outputs, part, share, buffers, report))
                 self.runner.descend(self.max_grad_norm)
         self.runner.push()
         for name, mean in zip(figures, report / (self.n_epochs * len(batches)), strict=True):

@@ -1,7 +1,7 @@
 """What is done with a network's outputs: choosing an action, and the losses.
 
-A row of outputs holds the logits, then the value, and perhaps padding. A loss writes the gradient of its mean
-over the rows into an array of zeros of that shape, and the means of its `FIGURES` into `report`.
+A row of outputs holds the logits, then the value, and perhaps padding. A loss weighs each row by `share`. It
+writes its gradient into an array of zeros of that shape, and adds its `FIGURES`, so weighed, to `report`.
 """
 
 from typing import Any

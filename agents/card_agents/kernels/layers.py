@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from card_agents.kernels.matmul import multiply, sum_rows, transpose
 from card_agents.kernels.tape import Tape
-from card_agents.kernels.vectors import LANES, filled, if_positive, kernel, load, store, total
+from card_agents.kernels.vectors import LANES, filled, is_positive, kernel, load, store, total
 from card_agents.kernels.weights import Weights
 from card_agents.networks.inputs import Features
 from card_envs.engine.compiler.decorators import inlined
@@ -109,10 +109,13 @@ def at_choices(tape: Tape, x: Array) -> Array:
 
 
 def add(tape: Tape, one: Array, other: Array) -> Array:
+    def backward(gradient: Array) -> tuple[Array, Array]:
+        copy = tape.empty(*one.shape)
+        copy[...] = gradient
+        return gradient, copy
+
     both = np.add(one, other, tape.empty(*one.shape))
-    tape.record(
-        lambda gradient: (gradient, np.positive(gradient, tape.empty(*one.shape))), (one, other), both
-    )
+    tape.record(backward, (one, other), both)
     return both
 
 
@@ -162,7 +165,7 @@ def relu(tape: Tape, x: Array) -> Array:
 def _where_positive(x: Array, values: Array) -> None:
     for place in range(0, x.size, LANES):
         # A product, since choosing the value itself compiles to a masked store, which is slow with AVX2.
-        store(values, place, load(values, place) * if_positive(load(x, place), filled(1)))
+        store(values, place, load(values, place) * is_positive(load(x, place)))
 
 
 @kernel

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import torch
 
 from card_envs.engine.definition.records import Array
 
+_FLOAT = np.dtype(np.float32)
 _LINE = 16  # Floats in a cache line.
 
 
@@ -62,11 +64,11 @@ class Tape:
         self._used += size + -size % _LINE
         if self._used > len(self._block):
             self._block = torch.empty(2 * self._used, dtype=torch.float32, device="cpu").numpy()
-        return self._block[start : start + size].reshape(shape)
+        return np.ndarray(shape, _FLOAT, self._block, start * _FLOAT.itemsize)
 
     def zeros(self, *shape: int) -> Array:
         array = self.empty(*shape)
-        array.fill(0)
+        array.view(np.uint8).fill(0)  # Bytes are filled several times as fast as floats.
         return array
 
     @contextmanager

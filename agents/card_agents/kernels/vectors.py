@@ -151,13 +151,14 @@ def sqrt(typing: Any, vector: Any) -> Any:
 
 
 @_lowered
-def if_positive(typing: Any, test: Any, vector: Any) -> Any:
-    """`vector` in the lanes where `test` is above 0, and 0 in the others."""
+def is_positive(typing: Any, vector: Any) -> Any:
+    """1 in the lanes that are above 0, and 0 in the others."""
 
     def lowering(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_unordered(">", values[0], _FLOATS(None)), values[1], _FLOATS(None))
+        zeros, ones = _FLOATS(None), _FLOATS([1.0] * LANES)
+        return builder.select(builder.fcmp_unordered(">", values[0], zeros), ones, zeros)
 
-    return _VECTOR(_VECTOR, _VECTOR), lowering
+    return _VECTOR(_VECTOR), lowering
 
 
 @_lowered

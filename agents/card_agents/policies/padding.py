@@ -44,6 +44,8 @@ class Padding:
         return padded
 
     def masks(self, small: Any) -> np.ndarray:
+        if small.shape[-1] == self._many:
+            return np.array(small, bool)
         padded, opening = np.zeros((*small.shape[:-1], self._many), bool), self._opening
         padded[..., :opening], padded[..., -self._closing :] = small[..., :opening], small[..., opening:]
         return padded

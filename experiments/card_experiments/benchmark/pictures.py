@@ -18,9 +18,8 @@ from card_experiments.benchmark.rows import Row, by_task
 
 _COLUMNS = 3
 MAX_PANELS = 60
-_PALETTE = [
-    colormaps["tab20"](place) for place in (*range(0, 20, 2), *range(1, 20, 2))
-]  # The dark ones first.
+# The dark colours first.
+_PALETTE = [colormaps["tab20"](place) for place in (*range(0, 20, 2), *range(1, 20, 2))]
 
 
 class Painter:
