@@ -87,7 +87,7 @@ class Cell:
             "evaluation": comparison.results[0],
             "references": {result["agent"]: result["return"]["mean"] for result in comparison.references},
             HANDICAP_SCORES: scores_under(handicaps, policy, comparison, task.options),
-            "curve": _curve([row for row in rows if row.get("return")]),
+            "curve": _curve([row for row in rows if row.get("return")], self.run),
         }
 
 
@@ -115,12 +115,16 @@ def read_metrics(folder: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def _curve(rows: list[dict[str, str]]) -> list[list[float]]:
-    """Steps, stage and mean return in training, thinned by pooling neighbouring rows of a stage."""
+def _curve(rows: list[dict[str, str]], run: RunConfig | None) -> list[list[float]]:
+    """Steps, stage and mean return in training, thinned by pooling neighbouring rows of a stage.
+
+    A ladder's rungs below the game itself count as stage 0.
+    """
     pools: dict[tuple[int, int], list[dict[str, str]]] = {}
     for row in rows:
         place = (int(row["steps"]) - 1) * CURVE_POINTS // int(rows[-1]["steps"])
-        pools.setdefault((place, int(row["stage"])), []).append(row)
+        is_below = run and int(row.get("rung", 1)) <= len(run.ladder)
+        pools.setdefault((place, 0 if is_below else int(row["stage"])), []).append(row)
     points = []
     for (_, stage), pool in pools.items():
         total = sum(float(row["return"]) * int(row["episodes"]) for row in pool)

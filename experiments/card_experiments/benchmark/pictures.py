@@ -68,7 +68,7 @@ class Painter:
         self._save(figure, rows, path)
 
     def _curve(self, axes: Axes, row: Row, points: np.ndarray) -> None:
-        """A curriculum's stages are other games, with other returns, so they are drawn apart."""
+        """Earlier stages and rungs are other games, with other returns, so they are drawn apart."""
         run = row.cells[0].run
         for stage in np.unique(points[:, 1]):
             steps, _, returns = points[points[:, 1] == stage].T
