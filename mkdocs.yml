@@ -59,3 +59,4 @@ nav:
       - reference/environments.md
       - reference/experiments.md
       - reference/authoring.md
+      - Changelog: changelog.md

@@ -1,11 +1,12 @@
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from card_experiments.benchmark.shipped import SHIPPED
-from support.doc_tables import BENCHMARK, PAGES, refreshed
+from support.doc_tables import BENCHMARK, PAGES, ROOT, refreshed
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -27,6 +28,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], (
                 link
             )
+
+
+def test_the_citation_and_the_changelog_name_the_packages_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+    assert re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == version
 
 
 @pytest.mark.parametrize("config", sorted(set(SHIPPED) - {"quick"}))
