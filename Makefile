@@ -71,6 +71,7 @@ speed: .venv/.installed
 	$(BIN)/card-envs speed
 
 benchmark: .venv/.installed
+	$(BIN)/card-envs benchmark tuning --out results/tuning
 	$(BIN)/card-envs benchmark full --out results/benchmark
 	$(BIN)/card-envs benchmark cores --out results/cores
 	$(BIN)/card-envs benchmark defaults --out results/defaults

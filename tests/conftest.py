@@ -41,3 +41,13 @@ def cli(capsys, tmp_path, monkeypatch, workers_that_have_imported_torch):
     for name in sys.modules.keys() - before:
         if "." not in name and (tmp_path / f"{name}.py").exists():
             del sys.modules[name]
+
+
+@pytest.fixture
+def saved_figures(monkeypatch):
+    """Every Matplotlib figure that is saved, in order. Their files are left empty, which saves drawing them."""
+    figures = []
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda figure, path, **_: figures.append(figure) or path.touch()
+    )
+    return figures

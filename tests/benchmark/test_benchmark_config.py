@@ -103,9 +103,8 @@ def test_any_table_gives_cells_or_a_message(tmp_path_factory, changes, in_env):
     assert len({cell.name for cell in cells}) == len(cells) > 0
 
 
-def test_the_published_configs_have_every_batched_id_three_seeds_and_equal_budgets():
+def test_the_full_benchmark_has_every_batched_id_five_seeds_and_equal_budgets():
     cells = [cell for cell in read_cells(config_path("full")) if cell.run]
-    envs = {cell.task.env for cell in [*cells, *read_cells(config_path("cores"))]}
-    assert envs == {entry.id for entry in CATALOGUE if has_batch(entry.id)}
-    assert {cell.seed for cell in cells} == {0, 1, 2}
+    assert {cell.task.env for cell in cells} == {entry.id for entry in CATALOGUE if has_batch(entry.id)}
+    assert {cell.seed for cell in cells} == set(range(5))
     assert all(cell.run.steps == cell.task.steps for cell in cells)

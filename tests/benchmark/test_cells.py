@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
 from card_experiments.cli import main
 from card_experiments.evaluation.intervals import t_figure
@@ -37,9 +36,7 @@ def stamps():
     return {path.name: path.stat().st_mtime_ns for path in Path("out/cells").iterdir()}
 
 
-def test_a_curve_is_solid_only_on_the_game_itself(cli, monkeypatch):
-    figures = []
-    monkeypatch.setattr(Figure, "savefig", lambda figure, path, **_: figures.append(figure) or path.touch())
+def test_a_curve_is_solid_only_on_the_game_itself(cli, saved_figures):
     write_config(
         '{ name = "stuck", core = "none", curriculum = [], ladder = [{ ranks = 4 }] }',
         '{ name = "direct", core = "none", curriculum = [], ladder = [] }',
@@ -47,7 +44,7 @@ def test_a_curve_is_solid_only_on_the_game_itself(cli, monkeypatch):
         envs='["ConcentrationEvents"]',
     )
     assert benchmark() == 0
-    stuck, direct, _, _ = figures[-1].axes[0].lines
+    stuck, direct, _, _ = saved_figures[-1].axes[0].lines
     assert (stuck.get_linestyle(), direct.get_linestyle()) == (":", "-")
 
 

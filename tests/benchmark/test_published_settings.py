@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from card_experiments.benchmark.config import read_cells
-from card_experiments.benchmark.rows import rows_of
-from card_experiments.benchmark.store import Store
-from support.doc_tables import BENCHMARK
+from support.published import published_rows
 
 NOISE = 0.05
 SECOND_RECIPE_AT_THE_MIDDLE_RATE = 4
@@ -27,9 +24,8 @@ EASIER = {
 OWN_RECIPES = {("ConcentrationDuel-v0", "slot"), ("CardLotteryRecall-v0", "deck")}
 
 
-def learners(folder, config):
-    folder = BENCHMARK.with_name(folder)
-    return [row for row in rows_of(read_cells(folder / f"{config}.toml"), Store(folder)) if row.learns]
+def learners(config):
+    return [row for row in published_rows(config) if row.learns]
 
 
 def agent_of(row):
@@ -38,13 +34,13 @@ def agent_of(row):
 
 @pytest.fixture(scope="module")
 def full():
-    return learners("next", "full")
+    return learners("full")
 
 
 @pytest.fixture(scope="module")
 def trials():
     grouped = {}
-    for row in learners("tuning", "tuning"):
+    for row in learners("tuning"):
         grouped.setdefault((row.task.label, agent_of(row)), []).append(row)
     return grouped
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from card_experiments.benchmark.shipped import SHIPPED
-from support.doc_tables import BENCHMARK, PAGES, ROOT, refreshed
+from support.doc_tables import PAGES, ROOT, refreshed
+from support.published import folder_of
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -38,7 +39,7 @@ def test_the_citation_and_the_changelog_name_the_packages_version():
 
 @pytest.mark.parametrize("config", sorted(set(SHIPPED) - {"quick"}))
 def test_a_published_report_follows_from_its_cells_and_todays_defaults(cli, config):
-    folder = BENCHMARK if config == "full" else BENCHMARK.with_name(config)
+    folder = folder_of(config)
     shutil.copytree(folder / "cells", "out/cells")
     cells = cli.json(f"benchmark {config} --out out --report-only")["cells"]
     assert [cell for cell in cells if cell["status"] != "done"] == [], "run make benchmark"

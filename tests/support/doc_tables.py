@@ -10,9 +10,7 @@ from pathlib import Path
 from card_agents.hyperparameters import LEARNERS
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe, resolve_id
-from card_experiments.benchmark.config import config_path, read_cells
-from card_experiments.benchmark.rows import by_task, rows_of
-from card_experiments.benchmark.store import Store
+from card_experiments.benchmark.rows import by_task
 from card_experiments.commands.shared.id_summary import summary_of
 from card_experiments.evaluation.text_tables import markdown_table as table
 from card_experiments.ranking.plan import make_plan
@@ -20,9 +18,9 @@ from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS
 from card_experiments.ranking.published import PublishedStore
 from card_experiments.ranking.report import gap_table, interval, main_table
 from card_experiments.ranking.summary import summarise
+from support.published import RESULTS, published_rows
 
 ROOT = Path(__file__).parents[2]
-BENCHMARK = ROOT / "results" / "benchmark"
 PAGES = [
     *(ROOT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md")),
     *sorted((ROOT / "docs").rglob("*.md")),
@@ -76,7 +74,7 @@ def source(path):
 
 
 def results(name):
-    return json.loads((ROOT / "results" / f"{name}.json").read_text(encoding="utf-8"))
+    return json.loads((RESULTS / f"{name}.json").read_text(encoding="utf-8"))
 
 
 def speed():
@@ -120,14 +118,30 @@ def study(name, place="0"):
     return table(header, lines)
 
 
-def benchmark():
-    """The mean score of each id's main agents."""
-    columns, lines = ("ppo", "dqn", "gru", "slot", "deck", "mlp", "mlp, chosen fields"), []
-    for label, rows in by_task(_benchmark_rows()).items():
-        if label.endswith("-v0"):
-            scores = {row.label: f"{round(row.mean('score'), 2) + 0.0:.2f}" for row in rows}
-            lines.append([label, f"{rows[0].task.steps:,}", *(scores.get(name, "") for name in columns)])
-    return table(["id", "steps", *(f"`{name}`" for name in columns)], lines)
+def rounded(score, places=2):
+    # Adding zero turns -0.0 into 0.0.
+    return f"{round(score, places) + 0.0:.{places}f}"
+
+
+def seed_scores(row):
+    return [result["evaluation"]["score"]["mean"] for result in row.results]
+
+
+def benchmark(config):
+    """Each learner's mean score on each id, with its worst and best seed where they are far apart."""
+
+    def figure(row):
+        scores = seed_scores(row)
+        mean, low, high = map(rounded, (row.mean("score"), min(scores), max(scores)))
+        return f"{mean} ({low} to {high})" if max(scores) - min(scores) > 0.2 else mean
+
+    columns, lines = ("ppo", "dqn", "gru"), []
+    for label, rows in by_task(published_rows(config)).items():
+        scores = {row.label: figure(row) for row in rows if row.learns and "frozen" not in row.label}
+        own = [scores.pop(name, "") for name in columns]
+        others = "; ".join(f"`{name}` {score}" for name, score in scores.items())
+        lines.append([label, f"{rows[0].task.steps:,}", *own, others])
+    return table(["id", "steps", *(f"`{name}`" for name in columns), "others"], lines)
 
 
 def settings():
@@ -210,20 +224,13 @@ def gap(budget):
 def frozen():
     """Each structured agent beside itself with its memory frozen."""
     lines = []
-    for label, rows in by_task(_benchmark_rows()).items():
+    for label, rows in by_task(published_rows("full")).items():
         by_label = {row.label: row for row in rows}
         for name in (name for name in by_label if f"{name}, memory frozen" in by_label):
             pair = (by_label[name], by_label[f"{name}, memory frozen"])
-            each_seed = (
-                ", ".join(f"{r['evaluation']['score']['mean']:.2f}" for r in row.results) for row in pair
-            )
+            each_seed = (", ".join(map(rounded, seed_scores(row))) for row in pair)
             lines.append([label, f"`{name}`", f"{rows[0].task.steps:,}", *each_seed])
     return table(["id", "agent", "steps", "each seed's score", "with its memory frozen"], lines)
-
-
-@cache
-def _benchmark_rows():
-    return rows_of(read_cells(config_path("full")), Store(BENCHMARK))
 
 
 def by_seed(config):
@@ -233,9 +240,9 @@ def by_seed(config):
             row.task.label,
             f"`{row.label}`",
             f"{row.task.steps:,}",
-            ", ".join(f"{round(r['evaluation']['score']['mean'], 3) + 0.0:.3f}" for r in row.results),
+            ", ".join(rounded(score, 3) for score in seed_scores(row)),
         ]
-        for row in rows_of(read_cells(config_path(config)), Store(BENCHMARK.with_name(config)))
+        for row in published_rows(config)
     ]
     return table(["id", "agent", "steps", "each seed's score"], lines)
 
