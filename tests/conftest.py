@@ -45,7 +45,7 @@ def cli(capsys, tmp_path, monkeypatch, workers_that_have_imported_torch):
 
 @pytest.fixture
 def saved_figures(monkeypatch):
-    """Every Matplotlib figure that is saved, in order. Their files are left empty, which saves drawing them."""
+    """Every Matplotlib figure that is saved, in order. Their files are left empty, to save time."""
     figures = []
     monkeypatch.setattr(
         "matplotlib.figure.Figure.savefig", lambda figure, path, **_: figures.append(figure) or path.touch()
