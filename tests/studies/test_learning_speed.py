@@ -39,7 +39,7 @@ def test_the_parts_measure_what_their_tables_show(in_this_process):
         "cores": cores.measure(news.append, ["gru"], rounds=1, ranks=2),
         "delay": delay.measure(news.append, ["linear"], (2, 20)),
     }
-    assert (results["race"]["peer"]["steps"], results["race"]["ours"][0]["seed"]) == (64 * 64, 3)
+    assert (results["race"]["peers"][0]["steps"], results["race"]["ours"][0]["seed"]) == (64 * 64, 3)
     assert results["race"]["ours"][0]["score"] < 0.1
     for table, first in zip(learning.tables(results), ("ours, seed 3", "gru", "linear"), strict=True):
         assert table[1][0] == first and {len(line) for line in table} == {len(table[0])}
@@ -62,9 +62,23 @@ def test_ratios_are_to_the_peer_the_machine_and_the_shorter_case(monkeypatch):
     costs = [{"cpu_ms": 2, "megabytes": 1}, {"cpu_ms": 22, "megabytes": 9}]
     raced, delayed, shared = learning.tables(
         {
-            "race": {"peer": {"steps": 1, "cpu_seconds": 80}, "ours": [ours]},
+            "race": {"peers": [{"steps": 1, "cpu_seconds": each} for each in (99, 70, 80)], "ours": [ours]},
             "delay": {"delays": [1, 10], "cores": {"gru": costs}},
             "workers": {"seconds": [90, 50]},
         }
     )
     assert (raced[1][-2:], delayed[1][2::2], shared[1][-1]) == (["0.25", "60%"], ["11.0", "9.0"], "1.80")
+    assert raced[-1][3] == "80.0 (70.0 to 99.0)"
+
+
+def test_a_machine_that_slows_down_does_not_count_against_the_longer_delay(monkeypatch, in_this_process):
+    work = []
+
+    def ever_slower(length):
+        work.append(length)
+        return length * (1 + sum(work) / 100_000), 0
+
+    monkeypatch.setattr(delay, "_learner", lambda core, length: length)
+    monkeypatch.setattr(delay, "timed_update", ever_slower)
+    short, long = delay.measure(print, ["gru"])["cores"]["gru"]
+    assert long["cpu_ms"] / short["cpu_ms"] == pytest.approx(10, rel=0.05)

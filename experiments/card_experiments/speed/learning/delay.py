@@ -1,5 +1,6 @@
 """What ten times the delay costs each core, in time and in memory for an episode."""
 
+import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,7 +12,8 @@ from card_experiments.training.loop import fixed_arithmetic
 
 _WITH_MEMORY = tuple(core for core in CORES if core != "none")
 DELAYS = (400, 4000)
-_EPISODES, _ROUNDS = 32, 3  # A rollout of the `delay` ladder's upper rungs has that many episodes.
+_EPISODES = 32  # A rollout of the `delay` ladder's upper rungs has that many.
+_ROUNDS = 7
 
 
 def _learner(core: str, delay: int) -> Any:
@@ -20,12 +22,24 @@ def _learner(core: str, delay: int) -> Any:
     return fresh_learner(make_config("ConcentrationStudy", words))
 
 
-def _episode(core: str, delay: int) -> dict[str, float]:
+def _megabytes(core: str, delay: int) -> float:
     with fixed_arithmetic(threads=1):
         timed_update(_learner(core, 0))  # It loads all the code, so that the peak then grows by data alone.
         learner, before = _learner(core, delay), peak_megabytes()
-        seconds = min(timed_update(learner)[0] for _ in range(_ROUNDS))
-    return {"cpu_ms": 1000 * seconds / _EPISODES, "megabytes": (peak_megabytes() - before) / _EPISODES}
+        for _ in range(3):
+            timed_update(learner)
+    return (peak_megabytes() - before) / _EPISODES
+
+
+def _milliseconds(core: str, delays: Sequence[int]) -> list[float]:
+    """The delays take turns of about the same length, so that a change in the machine's speed meets each."""
+    with fixed_arithmetic(threads=1):
+        turns = [(_learner(core, delay), max(delays) // delay) for delay in delays]
+        rounds = [
+            [statistics.fmean(timed_update(learner)[0] for _ in range(updates)) for learner, updates in turns]
+            for _ in range(1 + _ROUNDS)
+        ][1:]  # The first warms up.
+    return [1000 * statistics.fmean(seconds) / _EPISODES for seconds in zip(*rounds, strict=True)]
 
 
 def measure(
@@ -36,8 +50,11 @@ def measure(
     rows = {}
     for core in cores:
         tell(f"delaying {core}")
-        in_new_process(_episode, core, 0)  # Compiling would hide the growth.
-        rows[core] = [in_new_process(_episode, core, delay) for delay in delays]
+        times = in_new_process(_milliseconds, core, delays)  # First, as compiling would hide the growth.
+        rows[core] = [
+            {"cpu_ms": cpu_ms, "megabytes": in_new_process(_megabytes, core, delay)}
+            for cpu_ms, delay in zip(times, delays, strict=True)
+        ]
     return {"delays": list(delays), "cores": rows}
 
 

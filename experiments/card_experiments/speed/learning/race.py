@@ -86,16 +86,18 @@ def measure(
 ) -> dict[str, Any]:
     tell("compiling")
     in_new_process(_ours, 0, 1)
-    tell("training RecurrentPPO")
-    peer, ours = in_new_process(_peer, peer_steps), []
-    for seed in seeds:
-        tell(f"training {ENV} from seed {seed}")
+    peers, ours = [], []
+    for seed in seeds:  # In turns, so that a change in the machine's speed meets both.
+        tell(f"training RecurrentPPO, and then ours from seed {seed}")
+        peers.append(in_new_process(_peer, peer_steps))
         ours.append({"seed": seed, **in_new_process(_ours, seed, steps)})
-    return {"peer": peer, "ours": ours}
+    return {"peers": peers, "ours": ours}
 
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
-    peer, runs = results["peer"], results["ours"]
+    peers, runs = results["peers"], results["ours"]
+    peer_seconds = [peer["cpu_seconds"] for peer in peers]
+    usual = statistics.median(peer_seconds)
     limit = statistics.median(run["matrix_rate"] for run in runs)
     header = ["run", "steps", "score", "CPU seconds", "x RecurrentPPO's", f"of {limit / 1e9:.0f} GFLOP/s"]
     lines = [
@@ -104,11 +106,10 @@ def tables(results: dict[str, Any]) -> list[list[list[str]]]:
             f"{run['steps']:,}",
             f"{run['score']:.3f}",
             f"{run['cpu_seconds']:.1f}",
-            f"{run['cpu_seconds'] / peer['cpu_seconds']:.2f}",
+            f"{run['cpu_seconds'] / usual:.2f}",
             f"{run['operations_a_second'] / limit:.0%}",
         ]
         for run in runs
     ]
-    return [
-        [header, *lines, ["RecurrentPPO", f"{peer['steps']:,}", "", f"{peer['cpu_seconds']:.1f}", "1", ""]]
-    ]
+    spread = f"{usual:.1f} ({min(peer_seconds):.1f} to {max(peer_seconds):.1f})"
+    return [[header, *lines, ["RecurrentPPO", f"{peers[0]['steps']:,}", "", spread, "1", ""]]]
