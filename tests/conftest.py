@@ -7,6 +7,7 @@ os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 # The tests run in several processes, which would otherwise fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -19,6 +20,15 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption(
         "--soak-steps", type=int, default=60_000, help="random steps for each id in the soak test"
+    )
+
+
+@pytest.fixture(autouse=True)
+def repeatable_chance(monkeypatch):
+    """Players that a test leaves unseeded still differ from each other, but not from run to run."""
+    generator, streams = np.random.default_rng, np.random.SeedSequence(0)
+    monkeypatch.setattr(
+        np.random, "default_rng", lambda seed=None: generator(streams.spawn(1)[0] if seed is None else seed)
     )
 
 

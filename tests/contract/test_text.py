@@ -121,7 +121,7 @@ def test_a_reader_of_the_text_alone_knows_all_that_greedy_knows(options):
     """`greedy` plays from observations. Each of its moves is one that the reader would consider."""
     env, plain = make_text(SMALL, **options), make(SMALL, **options)
     narrowed = 0
-    for seed in range(5):
+    for seed in range(15):
         greedy = Player(card_envs.scripted("greedy", SMALL, **options))
         (transcript, info), (observation, plain_info) = env.reset(seed=seed), plain.reset(seed=seed)
         while info["legal_moves"]:
