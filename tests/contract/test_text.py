@@ -133,7 +133,7 @@ def test_a_reader_of_the_text_alone_knows_all_that_greedy_knows(options):
                 text, *_, info = env.step(f"slot {action}")
                 transcript += f"\n{text}"
             observation, *_, plain_info = plain.step(action)
-    assert narrowed > 5
+    assert narrowed > 15
 
 
 def test_that_reader_scores_what_greedy_scores_unless_its_history_is_cut():
