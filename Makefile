@@ -73,6 +73,7 @@ speed: .venv/.installed
 benchmark: .venv/.installed
 	$(BIN)/card-envs benchmark tuning --out results/tuning
 	$(BIN)/card-envs benchmark full --out results/benchmark
+	$(BIN)/card-envs benchmark long --out results/long
 	$(BIN)/card-envs benchmark cores --out results/cores
 	$(BIN)/card-envs benchmark defaults --out results/defaults
 
