@@ -7,6 +7,7 @@ import pytest
 from support.published import published_rows
 
 NOISE = 0.05
+LEARNS = 0.1
 SECOND_RECIPE_AT_THE_MIDDLE_RATE = 4
 TUNED_ON = {
     "ConcentrationRecall-v0": "Concentration-v0",
@@ -74,3 +75,17 @@ def test_every_learner_has_the_budget_and_the_settings_of_its_winning_trial(tria
         assert (run.steps, run.settings["learning_rate"]) == (won.steps, won.settings["learning_rate"])
         if (row.task.label, agent) not in OWN_RECIPES:
             assert run.identity() == replace(won, **own).identity(), row.cells[0]
+
+
+def test_exactly_the_learners_that_failed_ran_again_with_ten_times_the_steps(full):
+    failed = {(row.task.label, row.label): row for row in full if row.mean("score") < LEARNS}
+    again = {(row.task.label, row.label): row for row in learners("long")}
+    assert again.keys() == failed.keys()
+    for name, row in again.items():
+        short = failed[name].cells[0].run
+        assert row.cells[0].run.identity() == replace(short, steps=10 * short.steps).identity(), name
+
+
+def test_a_long_run_that_learns_is_repeated_from_five_seeds():
+    for row in learners("long"):
+        assert len(row.cells) == 5 or row.mean("score") < LEARNS, row.cells[0]
