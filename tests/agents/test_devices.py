@@ -1,18 +1,24 @@
 """All but the refusals need a GPU, and skip without one."""
 
 import json
+import shutil
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from stable_baselines3.common.callbacks import ConvertCallback
 
 from card_agents import check_core, load
 from card_agents.cores import CORES
 from card_envs import InputError
+from card_experiments import evaluate
 from card_experiments.training import train
+from card_experiments.training.checkpoint import Checkpoint
+from support.devices import needs_gpu
+from support.suite import every_batched_id
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 ENV = "CardEnvs/ConcentrationStudy-v0"
 
 
@@ -24,6 +30,7 @@ def test_an_unknown_or_absent_device_is_refused_before_anything_is_written(cli, 
     (tmp_path / "mine.toml").write_text('envs = ["Lottery"]\nagents = ["mlp"]')
     for command in ("train Lottery", "rank gru --quick --retrain", "benchmark mine.toml"):
         assert message in cli.refusal(f"{command} --device {device} --out out")
+    assert message in cli.refusal(f"speed --learning cores --device {device}")
     with pytest.raises(InputError, match=message):
         load("pretrained", "Lottery", device=device)
     assert not (tmp_path / "out").exists()
@@ -48,7 +55,7 @@ def test_a_core_keeps_the_contract_on_a_gpu(core):
 @pytest.mark.parametrize(
     ("env_id", "choice"),
     [
-        *((ENV, {"core": core}) for core in ("lstm", "lru", "delta", "transformer")),
+        *((ENV, {"core": core}) for core in CORES),
         ("CardEnvs/ConcentrationSmall-v0", {"agent": "slot"}),
         ("CardEnvs/ConcentrationSmall-v0", {"agent": "ppo"}),
         ("CardEnvs/ConcentrationSmall-v0", {"agent": "dqn"}),
@@ -70,3 +77,57 @@ def test_weights_play_alike_on_either_device(env_id, choice, trained_on, tmp_pat
         agreed.append(answers[0][0] == answers[1][0])
         observations, *_, info = envs.step(answers[0][0])
     assert np.mean(agreed) > 0.98
+
+
+@needs_gpu
+@every_batched_id
+def test_a_shipped_agent_scores_alike_on_a_gpu(env_id):
+    on_cpu, on_gpu = (
+        evaluate(load("pretrained", env_id, device=device), env_id, 100, deterministic=True)["score"]
+        for device in ("cpu", "cuda")
+    )
+    assert on_gpu["mean"] == pytest.approx(on_cpu["mean"], abs=max(0.01, on_cpu["high"] - on_cpu["mean"]))
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("env_id", "choice"),
+    [
+        *(("ConcentrationEvents", {"core": core}) for core in CORES),
+        *(("Lottery", {"agent": agent}) for agent in ("mlp", "gru", "lstm")),
+        *(("CardLottery", {"agent": agent}) for agent in ("deck", "hands")),
+        ("ConcentrationDuel", {"agent": "slot", "self_play": True}),
+        ("ConcentrationSmall", {"agent": "slot", "imitate": "expert"}),
+        ("ConcentrationStudy", {"imitate": "expert"}),
+    ],
+)
+def test_a_seed_repeats_on_a_gpu(env_id, choice, tmp_path):
+    first, again, other = (
+        train(env_id, steps=3_000, seed=seed, out=tmp_path, overwrite=True, device="cuda", **choice)
+        for seed in (0, 0, 1)
+    )
+    assert first.device.type == "cuda"
+    torch.testing.assert_close(first.state_dict(), again.state_dict(), rtol=0, atol=0)
+    assert not all(map(torch.equal, first.parameters(), other.parameters()))
+
+
+@needs_gpu
+@pytest.mark.parametrize(("first", "then"), [("cpu", "cuda"), ("cuda", "cpu")])
+@pytest.mark.parametrize("choice", [{"core": "gru"}, {"agent": "mlp"}, {"agent": "ppo"}])
+def test_a_run_resumes_on_the_other_device(choice, first, then, tmp_path, monkeypatch):
+    monkeypatch.setattr("card_experiments.training.recorder.CHECKPOINT_SECONDS", 0)
+    stop = ConvertCallback(lambda local, _: local["self"].num_timesteps < 10_000)
+    assert train(ENV, {"ranks": 2}, 30_000, out=tmp_path, device=first, callback=stop, **choice) is None
+    stopped = Checkpoint.read(next(tmp_path.glob("checkpoint*")))
+    assert stopped.optimizer
+    policy = train(ENV, out=tmp_path, resume=True, device=then)
+    assert policy.device.type == then
+    assert not all(torch.equal(stopped.weights[name], now.cpu()) for name, now in policy.state_dict().items())
+
+
+@needs_gpu
+def test_a_core_of_your_own_is_ranked_on_a_gpu(cli, tmp_path):
+    shutil.copy(Path(__file__).parents[2] / "examples/my_core.py", tmp_path)
+    budget = "--ladder capacity --steps 2000 --seeds 1 --episodes 10"
+    cli.text(f"rank my_core:Mine {budget} --device cuda --workers 1 --out out")
+    assert "cuda" in (tmp_path / "out/report.md").read_text()

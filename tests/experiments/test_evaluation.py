@@ -207,6 +207,7 @@ def test_speed_gives_ratios_to_the_peer_under_the_same_play(capsys):
         ("speed MenagerieRealTime", "has no batch"),
         ("speed --batches 0", "got 0"),
         ("speed Lottery --learning", "takes no ENV"),
+        ("speed Lottery --device cpu", "--device goes only with --learning"),
         ("speed --learning everything", "invalid choice: 'everything'"),
         ("deal", "invalid choice: 'deal'"),
     ],

@@ -7,13 +7,14 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from card_agents import load
 from card_experiments.speed import learning
-from card_experiments.speed.learning import cores, delay, race, workers
+from card_experiments.speed.learning import cores, delay, meters, processes, race, workers
 from card_experiments.speed.learning.processes import in_new_process, peak_megabytes
+from support.devices import needs_gpu
 
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    for part in (race, cores, delay):
+    for part in (race, processes):
         monkeypatch.setattr(part, "in_new_process", lambda function, *arguments: function(*arguments))
 
 
@@ -32,17 +33,33 @@ def test_multiplications_are_counted_as_torch_counts_them():
     assert race.multiply_adds(network) == expected
 
 
-def test_the_parts_measure_what_their_tables_show(in_this_process):
+@pytest.mark.parametrize(
+    ("device", "clock", "peak"),
+    [("cpu", "CPU", "compiled"), pytest.param("cuda", "wall", "on the GPU", marks=needs_gpu)],
+)
+def test_the_parts_measure_what_their_tables_show(in_this_process, device, clock, peak):
     news = []
     results = {
-        "race": race.measure(news.append, seeds=[3], steps=1, peer_steps=1),
-        "cores": cores.measure(news.append, ["gru"], rounds=1, ranks=2),
-        "delay": delay.measure(news.append, ["linear"], (2, 20)),
+        "race": race.measure(news.append, seeds=[3], steps=1, peer_steps=1, device=device),
+        "cores": cores.measure(news.append, ["gru"], rounds=1, ranks=2, device=device),
+        "delay": delay.measure(news.append, ["linear"], (2, 20), device),
     }
     assert (results["race"]["peers"][0]["steps"], results["race"]["ours"][0]["seed"]) == (64 * 64, 3)
     assert results["race"]["ours"][0]["score"] < 0.1
     for table, first in zip(learning.tables(results), ("ours, seed 3", "gru", "linear"), strict=True):
         assert table[1][0] == first and {len(line) for line in table} == {len(table[0])}
+    headings = {heading for table in learning.tables(results) for heading in table[0]}
+    assert {f"{clock} seconds", f"{clock} ms at 2 and 20", f"peak MB, {peak}"} <= headings
+
+
+@needs_gpu
+def test_a_gpus_peak_starts_afresh_and_counts_its_tensors():
+    def peak_with(megabytes):
+        torch.empty(megabytes * 2**20, dtype=torch.uint8, device="cuda")
+        return meters.peak_megabytes("cuda")
+
+    large, small = (meters.with_fresh_peak("cuda", peak_with, size) for size in (200, 40))
+    assert large - small == pytest.approx(160, abs=2)
 
 
 def test_ratios_are_to_the_peer_the_machine_and_the_shorter_case(monkeypatch):
@@ -74,11 +91,11 @@ def test_ratios_are_to_the_peer_the_machine_and_the_shorter_case(monkeypatch):
 def test_a_machine_that_slows_down_does_not_count_against_the_longer_delay(monkeypatch, in_this_process):
     work = []
 
-    def ever_slower(length):
+    def ever_slower(length, clock=None):
         work.append(length)
         return length * (1 + sum(work) / 100_000), 0
 
-    monkeypatch.setattr(delay, "_learner", lambda core, length: length)
+    monkeypatch.setattr(delay, "_learner", lambda core, length, device: length)
     monkeypatch.setattr(delay, "timed_update", ever_slower)
     short, long = delay.measure(print, ["gru"])["cores"]["gru"]
     assert long["cpu_ms"] / short["cpu_ms"] == pytest.approx(10, rel=0.05)

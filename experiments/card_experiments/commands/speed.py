@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PART",
         help=f"time the learner instead: any of {', '.join(learning.PARTS)}. The last takes longest",
     )
+    arguments.add_device_argument(parser)
     arguments.add_json_argument(parser)
 
 
@@ -55,7 +56,7 @@ def _time_learning(args: argparse.Namespace) -> None:
     if args.envs or args.picture:
         raise InputError("--learning has ids of its own and draws nothing, so it takes no ENV or --picture")
     require("train", "--learning")
-    results = learning.measure(args.learning or learning.PARTS, arguments.tell)
+    results = learning.measure(args.learning or learning.PARTS, arguments.tell, args.device or "cpu")
     if args.json:
         arguments.print_json(results)
     else:
@@ -65,6 +66,8 @@ def _time_learning(args: argparse.Namespace) -> None:
 def _time_stepping(args: argparse.Namespace) -> None:
     from card_experiments.speed import ours, peers, timing
 
+    if args.device:
+        raise InputError("the games always step on the CPU, so --device goes only with --learning")
     if args.rounds < 1 or not 0 < args.seconds <= 60:
         raise InputError("--rounds takes 1 or more, and --seconds more than 0, up to 60")
     if args.picture:

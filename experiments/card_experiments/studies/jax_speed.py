@@ -1,7 +1,7 @@
 """How fast `make_jax` steps under `jit`, `vmap` and `scan`, beside the batch that `make_vec` gives.
 
 Both play random legal actions that were recorded beforehand, and the batch has its fastest autoreset mode.
-They take turns, and each figure is the median of the rounds, in CPU time.
+They take turns, and each figure is the median of the rounds, in CPU time, or by the wall clock on a GPU.
 """
 
 import argparse
@@ -52,11 +52,13 @@ def rates(
         for action in actions:
             envs.step(action)
 
+    clock = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
+
     def timed(play: Callable[[], Any]) -> float:
         envs.reset(seed=0)
-        began = time.process_time()
+        began = clock()
         jax.block_until_ready(play())
-        return tables * steps / (time.process_time() - began)
+        return tables * steps / (clock() - began)
 
     players = (play_batch, lambda: scanned(start, jax_actions))
     measured = [[timed(play) for play in players] for _ in range(1 + rounds)][1:]  # The first compiles.

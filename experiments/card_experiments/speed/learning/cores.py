@@ -1,4 +1,4 @@
-"""Steps a second and peak memory for each core, in each of the three ways in which it can be run."""
+"""Steps a second and peak memory for each core, in each of the ways in which it can be run."""
 
 import statistics
 from collections.abc import Callable, Sequence
@@ -8,43 +8,55 @@ from typing import Any
 from card_agents.cores import CORES
 from card_agents.episodic.runners import CompiledRunner, TorchRunner
 from card_experiments.configs.building import make_config
-from card_experiments.speed.learning.processes import in_new_process, peak_megabytes
+from card_experiments.speed.learning.meters import peak_megabytes, with_fresh_peak
 from card_experiments.speed.learning.updates import fresh_learner, timed_update
 from card_experiments.training.loop import fixed_arithmetic
 
-_RUNNERS: dict[str, Any] = {
+_COMPILED: dict[str, Any] = {
     "compiled": CompiledRunner,
     "as your own core": partial(CompiledRunner, use_twin=False),
-    "all in torch": TorchRunner,
 }
+_ON_THE_GPU = "on the GPU"
 
 
-def _train(core: str, rounds: int, ranks: int) -> dict[str, Any]:
-    run = make_config("ConcentrationEvents", {"core": core, "ladder": [], "options": {"ranks": ranks}})
+def _train(core: str, rounds: int, ranks: int, device: str) -> dict[str, Any]:
+    """The compiled ways run on the CPU, and torch's on `device`."""
+    words = {"core": core, "ladder": [], "options": {"ranks": ranks}}
+    ways = _COMPILED | {"all in torch" if device == "cpu" else _ON_THE_GPU: TorchRunner}
     rates, peaks = {}, []
     with fixed_arithmetic(threads=1):
-        learner = fresh_learner(run)
-        for way, runner in _RUNNERS.items():
+        learners = {
+            each: fresh_learner(make_config("ConcentrationEvents", words | {"device": each}))
+            for each in dict.fromkeys(("cpu", device))
+        }
+        for way, runner in ways.items():
+            learner = learners["cpu" if way in _COMPILED else device]
             learner.runner = runner(learner.policy)
-            updates = [timed_update(learner) for _ in range(1 + rounds)][1:]  # The first warms up.
+            updates = [timed_update(learner, device) for _ in range(1 + rounds)][1:]  # The first warms up.
             rates[way] = statistics.median(steps / seconds for seconds, steps in updates)
-            peaks.append(peak_megabytes())
-    return {"steps_a_second": rates, "peak_megabytes": peaks[0]}
+            peaks.append(peak_megabytes(device))
+    return {"steps_a_second": rates, "peak_megabytes": peaks[0 if device == "cpu" else -1]}
 
 
 def measure(
-    tell: Callable[[str], None], cores: Sequence[str] = tuple(CORES), rounds: int = 3, ranks: int = 13
+    tell: Callable[[str], None],
+    cores: Sequence[str] = tuple(CORES),
+    rounds: int = 3,
+    ranks: int = 13,
+    device: str = "cpu",
 ) -> dict[str, Any]:
     results = {}
     for core in cores:
         tell(f"training {core}")
-        in_new_process(_train, core, 1, 2)  # Compiling would count towards the peak.
-        results[core] = in_new_process(_train, core, rounds, ranks)
+        with_fresh_peak(device, _train, core, 1, 2, device)  # Compiling would count towards the peak.
+        results[core] = with_fresh_peak(device, _train, core, rounds, ranks, device)
     return results
 
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
-    lines = [["core", *(f"steps/s, {way}" for way in _RUNNERS), "peak MB, compiled"]]
+    ways = next(iter(results.values()))["steps_a_second"]
+    measured = _ON_THE_GPU if _ON_THE_GPU in ways else "compiled"
+    lines = [["core", *(f"steps/s, {way}" for way in ways), f"peak MB, {measured}"]]
     for core, result in results.items():
         *ours, plain = result["steps_a_second"].values()
         rates = [f"{rate:,.0f} ({rate / plain:.1f}x)" for rate in ours]

@@ -16,21 +16,22 @@ from card_agents.networks.core import CoreNetwork
 from card_experiments.benchmark.cells import read_metrics
 from card_experiments.configs.building import make_config
 from card_experiments.evaluation.scoring import evaluate
+from card_experiments.speed.learning.meters import clock_name, clock_of, now
 from card_experiments.speed.learning.processes import in_new_process
 from card_experiments.studies.command_line import HELD_OUT_SEED
 from card_experiments.training import train
 
 ENV, SEEDS, PEER_STEPS = "ConcentrationEvents", (0, 1, 2, 3, 4), 200_000
 PEER_WIDTH, PEER_TABLES = 128, 64
-PEER_SETTINGS: dict[str, Any] = {"n_steps": 64, "batch_size": 1024, "n_epochs": 3, "seed": 0, "device": "cpu"}
-_MATRIX_SIZE = 1024
+PEER_SETTINGS: dict[str, Any] = {"n_steps": 64, "batch_size": 1024, "n_epochs": 3, "seed": 0}
+_MATRIX_SIZE, _GPU_MATRIX_SIZE = 1024, 8192  # Each is enough to keep its device busy.
 
 
-def recurrent_ppo(env_id: str, **policy: Any) -> RecurrentPPO:
+def recurrent_ppo(env_id: str, device: str = "cpu", **policy: Any) -> RecurrentPPO:
     """sb3-contrib's learner, at the settings of docs/speed.md."""
     sizes = {"lstm_hidden_size": PEER_WIDTH, "net_arch": [PEER_WIDTH]}
     env = card_envs.make_sb3(env_id, PEER_TABLES)
-    return RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=policy | sizes, **PEER_SETTINGS)
+    return RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=policy | sizes, device=device, **PEER_SETTINGS)
 
 
 def multiply_adds(network: CoreNetwork) -> int:
@@ -43,39 +44,45 @@ def multiply_adds(network: CoreNetwork) -> int:
     return weights + 2 * network.initial_state(1)[0].numel()
 
 
-def matrix_rate() -> float:
-    """Operations a CPU second in a large float32 product: the best of a few by torch and by numpy."""
-    matrix = np.random.default_rng(0).standard_normal((_MATRIX_SIZE, _MATRIX_SIZE), np.float32)
+def matrix_rate(device: str = "cpu") -> float:
+    """Operations a second in a large float32 product: the best of a few by torch, and on the CPU by numpy."""
+    size = _MATRIX_SIZE if device == "cpu" else _GPU_MATRIX_SIZE
+    matrix = np.random.default_rng(0).standard_normal((size, size), np.float32)
     seconds = []
-    squares: list[Any] = [matrix, torch.from_numpy(matrix)]
+    squares: list[Any] = [matrix] * (device == "cpu") + [torch.from_numpy(matrix).to(device)]
     for square in squares * 10:
-        started = time.process_time()
+        started = now(device)
         square @ square
-        seconds.append(time.process_time() - started)
-    return 2 * _MATRIX_SIZE**3 / min(seconds)
+        seconds.append(now(device) - started)
+    return 2 * size**3 / min(seconds)
 
 
-def _ours(seed: int, steps: int | None) -> dict[str, float]:
+def _whole_time(device: str, launched: float) -> dict[str, float]:
+    """This process's time so far, imports included."""
+    return {f"{clock_name(device)}_seconds": now(device) if device == "cpu" else time.time() - launched}
+
+
+def _ours(seed: int, steps: int | None, device: str, launched: float) -> dict[str, float]:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
-        policy = train(ENV, steps=steps, seed=seed, out=folder)
-        whole, last = time.process_time(), read_metrics(Path(folder))[-1]
+        policy = train(ENV, steps=steps, seed=seed, out=folder, device=device)
+        whole, last = _whole_time(device, launched), read_metrics(Path(folder))[-1]
     # A step is played once. Then each epoch takes it forward, and back at twice the cost.
     passes = 1 + 3 * make_config(ENV).settings["n_epochs"]
     operations = 2 * multiply_adds(policy.network) * passes * int(last["steps"])
     return {
         "steps": int(last["steps"]),
-        "cpu_seconds": whole,
-        "operations_a_second": operations / float(last["cpu_seconds"]),
-        "matrix_rate": matrix_rate(),
+        **whole,
+        "operations_a_second": operations / float(last["cpu_seconds" if device == "cpu" else "seconds"]),
+        "matrix_rate": matrix_rate(device),
         "score": evaluate(policy, ENV, 1000, HELD_OUT_SEED)["score"]["mean"],
     }
 
 
-def _peer(steps: int) -> dict[str, float]:
+def _peer(steps: int, device: str, launched: float) -> dict[str, float]:
     torch.set_num_threads(1)
-    model = recurrent_ppo(ENV).learn(steps)
-    return {"steps": model.num_timesteps, "cpu_seconds": time.process_time()}
+    model = recurrent_ppo(ENV, device).learn(steps)
+    return {"steps": model.num_timesteps, **_whole_time(device, launched)}
 
 
 def measure(
@@ -83,31 +90,37 @@ def measure(
     seeds: Sequence[int] = SEEDS,
     steps: int | None = None,
     peer_steps: int = PEER_STEPS,
+    device: str = "cpu",
 ) -> dict[str, Any]:
     tell("compiling")
-    in_new_process(_ours, 0, 1)
+    in_new_process(_ours, 0, 1, device, time.time())
     peers, ours = [], []
     for seed in seeds:  # In turns, so that a change in the machine's speed meets both.
         tell(f"training RecurrentPPO, and then ours from seed {seed}")
-        peers.append(in_new_process(_peer, peer_steps))
-        ours.append({"seed": seed, **in_new_process(_ours, seed, steps)})
+        peers.append(in_new_process(_peer, peer_steps, device, time.time()))
+        ours.append({"seed": seed, **in_new_process(_ours, seed, steps, device, time.time())})
     return {"peers": peers, "ours": ours}
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
 
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
     peers, runs = results["peers"], results["ours"]
-    peer_seconds = [peer["cpu_seconds"] for peer in peers]
+    seconds, heading = clock_of(peers[0], "seconds")
+    peer_seconds = [peer[seconds] for peer in peers]
     usual = statistics.median(peer_seconds)
     limit = statistics.median(run["matrix_rate"] for run in runs)
-    header = ["run", "steps", "score", "CPU seconds", "x RecurrentPPO's", f"of {limit / 1e9:.0f} GFLOP/s"]
+    header = ["run", "steps", "score", heading, "x RecurrentPPO's", f"of {limit / 1e9:,.0f} GFLOP/s"]
     lines = [
         [
             f"ours, seed {run['seed']}",
             f"{run['steps']:,}",
             f"{run['score']:.3f}",
-            f"{run['cpu_seconds']:.1f}",
-            f"{run['cpu_seconds'] / usual:.2f}",
-            f"{run['operations_a_second'] / limit:.0%}",
+            f"{run[seconds]:.1f}",
+            f"{run[seconds] / usual:.2f}",
+            _percent(run["operations_a_second"] / limit),
         ]
         for run in runs
     ]

@@ -10,6 +10,7 @@ from typing import Any
 from card_agents.cores import CORES
 
 RANKING = (*CORES, "--quick")
+GPU_RANKING = ("linear", "--quick")  # One core, as when you rank your own: there all of it runs in torch.
 _WARM_UP = ("--steps", "1", "--seeds", "1", "--episodes", "10")
 
 
@@ -21,14 +22,15 @@ def _seconds(words: Sequence[str], workers: int) -> float:
         return time.perf_counter() - started
 
 
-def measure(tell: Callable[[str], None], ranking: Sequence[str] = RANKING) -> dict[str, Any]:
+def measure(tell: Callable[[str], None], ranking: Sequence[str] = (), device: str = "cpu") -> dict[str, Any]:
+    ranking = [*(ranking or (RANKING if device == "cpu" else GPU_RANKING)), "--device", device]
     tell("compiling")
     _seconds([*ranking, *_WARM_UP], 1)
     seconds = []
     for workers in (1, 2):
         tell(f"ranking with --workers {workers}")
         seconds.append(_seconds(ranking, workers))
-    return {"ranking": list(ranking), "seconds": seconds}
+    return {"ranking": ranking, "seconds": seconds}
 
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
