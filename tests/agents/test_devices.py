@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -18,6 +17,7 @@ from card_experiments.training import train
 from card_experiments.training.checkpoint import Checkpoint
 from support.devices import needs_gpu
 from support.suite import every_batched_id
+from support.trainer_examples import EXAMPLES
 
 ENV = "CardEnvs/ConcentrationStudy-v0"
 
@@ -127,7 +127,7 @@ def test_a_run_resumes_on_the_other_device(choice, first, then, tmp_path, monkey
 
 @needs_gpu
 def test_a_core_of_your_own_is_ranked_on_a_gpu(cli, tmp_path):
-    shutil.copy(Path(__file__).parents[2] / "examples/my_core.py", tmp_path)
+    shutil.copy(EXAMPLES / "my_core.py", tmp_path)
     budget = "--ladder capacity --steps 2000 --seeds 1 --episodes 10"
     cli.text(f"rank my_core:Mine {budget} --device cuda --workers 1 --out out")
     assert "cuda" in (tmp_path / "out/report.md").read_text()

@@ -49,7 +49,8 @@ def matrix_rate(device: str = "cpu") -> float:
     size = _MATRIX_SIZE if device == "cpu" else _GPU_MATRIX_SIZE
     matrix = np.random.default_rng(0).standard_normal((size, size), np.float32)
     seconds = []
-    squares: list[Any] = [matrix] * (device == "cpu") + [torch.from_numpy(matrix).to(device)]
+    tensor = torch.from_numpy(matrix).to(device)
+    squares: list[Any] = [matrix, tensor] if device == "cpu" else [tensor]
     for square in squares * 10:
         started = now(device)
         square @ square
