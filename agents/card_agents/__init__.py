@@ -8,11 +8,11 @@ from card_envs.errors import require
 
 if TYPE_CHECKING:
     from card_agents.cores.contract import check_core
-    from card_agents.recurrent.ppo import RecurrentMaskablePPO
+    from card_agents.learners.step_ppo import RecurrentMaskablePPO
 
 __all__ = ["RecurrentMaskablePPO", "check_core", "load"]
 
-_NEED_TORCH = {"RecurrentMaskablePPO": "recurrent.ppo", "check_core": "cores.contract"}
+_NEED_TORCH = {"RecurrentMaskablePPO": "learners.step_ppo", "check_core": "cores.contract"}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
-from card_agents.runs import is_run_folder
-from card_agents.trust import trusting
+from card_agents.runs.folder import is_run_folder
+from card_agents.user_input.trust import trusting
 from card_envs.errors import InputError, MissingExtraError
 from card_experiments import commands
 from card_experiments.commands.shared.threads import prefer_one_thread
@@ -37,9 +37,9 @@ def _parser() -> argparse.ArgumentParser:
                 found.name, help=summary, description=command.__doc__, allow_abbrev=False
             )
             command.add_arguments(subparser)
-            subparser.add_argument(
-                "--untrusted", action="store_true", help="refuse files that would run code"
-            )
+            trust = subparser.add_mutually_exclusive_group()
+            trust.add_argument("--trust", action="store_true", help="let files run code")
+            trust.add_argument("--untrusted", action="store_true", help="refuse those that would (default)")
             subparser.set_defaults(run=command.run)
     return parser
 
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     prefer_one_thread()
     try:
         args = _parser().parse_args(arguments)
-        with trusting(not args.untrusted):
+        with trusting(args.trust):
             return args.run(args) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

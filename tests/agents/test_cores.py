@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from torch import nn
 
 from card_agents import check_core
-from card_agents.catalogue import core_class
 from card_agents.cores import CORES
-from card_agents.networks.scan import linear_scan
+from card_agents.cores.scan import linear_scan
+from card_agents.runs.catalogue import core_class
 from card_envs import InputError
 from support import cores, plain_cores
 
@@ -92,8 +92,8 @@ def test_dropout_and_a_short_window_are_no_faults():
 
 
 def test_a_cache_that_grows_is_kept_for_tables_that_are_asked_at_different_times():
-    from card_agents.building import Blueprint
-    from card_agents.spaces import spaces_of
+    from card_agents.learners.building import Blueprint
+    from card_agents.runs.spaces import spaces_of
     from card_envs.engine.runtime.policies import StatefulCaller
 
     env_id = "CardEnvs/ConcentrationEvents-v0"

@@ -11,14 +11,14 @@ import pytest
 import torch
 
 from card_agents import RecurrentMaskablePPO
-from card_agents.building import Blueprint
 from card_agents.cores import CORES
-from card_agents.episodic.runners import CompiledRunner, TorchRunner, runner_for
 from card_agents.kernels import actions, network
 from card_agents.kernels.matmul import multiply
 from card_agents.kernels.tape import Memory
 from card_agents.kernels.torch_core import TorchCore
-from card_agents.spaces import spaces_of
+from card_agents.learners.building import Blueprint
+from card_agents.learners.episodes.runners import CompiledRunner, TorchRunner, runner_for
+from card_agents.runs.spaces import spaces_of
 from card_experiments.configs.building import make_config
 from card_experiments.speed.learning.updates import fresh_learner
 

@@ -5,10 +5,10 @@ from gymnasium import spaces
 
 import card_envs
 from card_agents import RecurrentMaskablePPO
-from card_agents.catalogue import network_class
+from card_agents.cores.scan import gated_memory
 from card_agents.networks.inputs import Chosen, Features
-from card_agents.networks.scan import gated_memory
 from card_agents.networks.slot import Slot
+from card_agents.runs.catalogue import network_class
 from card_envs import InputError
 from card_envs.registry import describe
 

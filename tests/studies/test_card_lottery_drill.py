@@ -6,7 +6,7 @@ import pytest
 
 from card_agents import load
 from card_agents.pretrained import pretrained_folder
-from card_agents.runs import had_labels, read_run_config
+from card_agents.runs.folder import had_labels, read_run_config
 from card_envs import InputError
 from card_experiments.studies.card_lottery.__main__ import drill_run
 from card_experiments.studies.card_lottery.drill import ENV_ID, RETURNS, Drill, log_chances_of, sample

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from card_agents.hyperparameters import LEARNERS
+from card_agents.runs.settings import LEARNERS
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.rows import by_task

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import card_envs
-from card_agents.catalogue import AGENTS, CUSTOM
+from card_agents.runs.catalogue import AGENTS, CUSTOM
 from card_envs import InputError
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import has_batch

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import card_envs
-from card_agents.spaces import spaces_of
+from card_agents.runs.spaces import spaces_of
 from card_envs import InputError
 from card_experiments import evaluate
 from card_experiments.training import train

@@ -10,12 +10,12 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 from card_agents import load
-from card_agents.building import Blueprint
-from card_agents.episodic.ppo import EpisodePPO
-from card_agents.episodic.rollout import Rollout, Tables
-from card_agents.episodic.runners import runner_for
+from card_agents.learners.building import Blueprint
+from card_agents.learners.episode_ppo import EpisodePPO
+from card_agents.learners.episodes.rollout import Rollout, Tables
+from card_agents.learners.episodes.runners import runner_for
 from card_agents.policies.padding import Padding
-from card_agents.spaces import spaces_of
+from card_agents.runs.spaces import spaces_of
 from card_envs import InputError
 from card_envs.registry import describe
 from card_experiments import evaluate

@@ -12,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import card_agents
-from card_agents.tensors import read_tensors
+from card_agents.runs.tensors import read_tensors
 from card_envs import InputError
 from card_experiments.benchmark.cells import read_metrics
 from card_experiments.cli import main

@@ -4,8 +4,8 @@ import torch
 from stable_baselines3.common.callbacks import ConvertCallback
 
 import card_envs
-from card_agents.building import Blueprint
-from card_agents.spaces import spaces_of
+from card_agents.learners.building import Blueprint
+from card_agents.runs.spaces import spaces_of
 from card_envs import InputError
 from card_experiments.training import train
 from card_experiments.training.checkpoint import Checkpoint

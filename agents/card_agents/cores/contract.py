@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from card_agents.catalogue import CORE_WIDTH, core_class
-from card_agents.devices import usable_device
 from card_agents.networks.inputs import State
+from card_agents.runs.catalogue import CORE_WIDTH, core_class
+from card_agents.system.devices import usable_device
 from card_envs.errors import InputError
 
 # Longer than the usual sizes of a chunk. Every table starts at step 0, and table 1 again at `_RESTART`.

@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor, nn
 
+from card_agents.cores.scan import linear_scan
 from card_agents.networks.inputs import State
-from card_agents.networks.scan import linear_scan
 
 
 class LRU(nn.Module):

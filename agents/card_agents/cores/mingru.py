@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from card_agents.cores.scan import gated_memory
 from card_agents.networks.inputs import State
-from card_agents.networks.scan import gated_memory
 
 
 class MinGRU(nn.Module):

@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 
-from card_agents.catalogue import core_class
 from card_agents.cores import CORES
 from card_agents.kernels import fast_weights, gated, scans, softmax_attention
 from card_agents.kernels.layers import Dense, Embedding, Norm, add, at_choices, relu
@@ -13,6 +12,7 @@ from card_agents.kernels.tape import Memory, Tape
 from card_agents.kernels.torch_core import TorchCore
 from card_agents.kernels.weights import Weights
 from card_agents.networks.core import CoreNetwork
+from card_agents.runs.catalogue import core_class
 from card_envs.engine.definition.records import Array
 
 _BLOCK = 32  # A multiple of `LANES` on every machine, so that all of them take the same path.

@@ -1,4 +1,4 @@
-"""The networks that our PPO trains. A new one is a file here and a line in `card_agents.catalogue.NETWORKS`.
+"""The networks that our PPO trains. A new one is a file here and a line in `runs/catalogue.py`.
 
 A network is a `torch.nn.Module` built as `Class(observation_space, action_space, fields, **settings)`, with
 

@@ -5,10 +5,10 @@ from typing import Any
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_agents.catalogue import CORE_WIDTH, core_class
 from card_agents.networks.inputs import Features, State
 from card_agents.networks.layers import LOGIT_GAIN, linear
 from card_agents.networks.two_part import TwoPartNetwork
+from card_agents.runs.catalogue import CORE_WIDTH, core_class
 from card_envs.engine.definition.fields import Fields
 
 

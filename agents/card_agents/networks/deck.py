@@ -12,9 +12,9 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from card_agents.cores.scan import gated_memory
 from card_agents.networks.inputs import Features, State, check_names
 from card_agents.networks.layers import LOGIT_GAIN, linear, stack
-from card_agents.networks.scan import gated_memory
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.helpers.cards import DECK_SIZE, RANKS, SUITS
 from card_envs.errors import InputError

@@ -11,9 +11,9 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from card_agents.cores.scan import gated_memory
 from card_agents.networks.inputs import Features, State, check_names
 from card_agents.networks.layers import LOGIT_GAIN, linear, stack
-from card_agents.networks.scan import gated_memory
 from card_envs.engine.definition.fields import Field, Fields
 from card_envs.errors import InputError
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import card_envs
-from card_agents.importing import import_object
 from card_agents.policies.functions import FunctionPolicy, TextAgent
 from card_agents.policies.sb3_models import is_sb3_model, load_zip, policy_of
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.trust import trusting
+from card_agents.user_input.importing import import_object
+from card_agents.user_input.trust import trusting
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, resolve_id, without_opponents
 
@@ -21,7 +21,7 @@ def load(
     env_id: str,
     *,
     device: Any = "cpu",
-    trust: bool = True,
+    trust: bool = False,
     **options: Any,
 ) -> Any:
     """A policy for the learner's seat, with Stable-Baselines3's `predict`.
@@ -31,7 +31,7 @@ def load(
             "module:object". A name wins over a folder of the same name, which can be given as "./name".
         env_id: The id that it will play.
         device: Where a learned agent runs, whichever it was trained on.
-        trust: False refuses a file that would import a module or be unpickled.
+        trust: True lets a file run code, by importing a module or by being unpickled.
         **options: Options of the game.
     """
     with trusting(trust):

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from card_agents.building import Blueprint, shapes
-from card_agents.catalogue import NETWORKS, network_defaults
-from card_agents.devices import usable_device
+from card_agents.learners.building import Blueprint, shapes
 from card_agents.policies.padding import PaddedPolicy
-from card_agents.runs import CHECKPOINT, CONFIG, WEIGHTS, had_labels, read_run_config
-from card_agents.settings import limits_for, overlay
-from card_agents.spaces import network_options, spaces_of
-from card_agents.tensors import read_tensors
-from card_agents.trust import allow_imports
+from card_agents.runs.catalogue import NETWORKS, network_defaults
+from card_agents.runs.folder import CHECKPOINT, CONFIG, WEIGHTS, had_labels, read_run_config
+from card_agents.runs.spaces import network_options, spaces_of
+from card_agents.runs.tensors import read_tensors
+from card_agents.system.devices import usable_device
+from card_agents.user_input.trust import allow_imports
+from card_agents.user_input.values import limits_for, overlay
 from card_envs.engine.definition.fields import ENCODINGS
 from card_envs.errors import InputError
 from card_envs.registry import describe

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.recurrent.policy import NetworkPolicy, in_encoding
+from card_agents.policies.network_policy import NetworkPolicy, in_encoding
 from card_envs.engine.definition.fields import Field, Fields
 from card_envs.engine.definition.variant import Variant
 from card_envs.engine.runtime.masked import without_mask

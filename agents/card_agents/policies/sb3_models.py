@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.generators import own_generators
-from card_agents.trust import allow_unpickling
+from card_agents.system.generators import own_generators
+from card_agents.user_input.trust import allow_unpickling
 from card_envs.engine.runtime.masked import plain_space, reads_masked, with_mask, without_mask
 from card_envs.engine.runtime.policies import InputWatch
 from card_envs.errors import InputError, require
@@ -25,7 +25,7 @@ _ALGORITHMS = {
     "sb3_contrib.common.recurrent.policies": "sb3_contrib:RecurrentPPO",
     "sb3_contrib.qrdqn.policies": "sb3_contrib:QRDQN",
     "sb3_contrib.ars.policies": "sb3_contrib:ARS",
-    "card_agents.recurrent.policy": "card_agents:RecurrentMaskablePPO",
+    "card_agents.policies.network_policy": "card_agents:RecurrentMaskablePPO",
 }
 _STATISTICS_NAMES = ("vecnormalize.pkl", "vec_normalize.pkl")
 # Play needs no schedule, and a pickled one needs the module that defined it, such as RL Zoo.
@@ -88,7 +88,7 @@ def load_zip(path: Path, device: Any = "cpu") -> SB3Policy:
     require("train", "a Stable-Baselines3 model", "torch", "stable_baselines3", "sb3_contrib")
     from stable_baselines3.common.save_util import load_from_zip_file
 
-    from card_agents.devices import usable_device
+    from card_agents.system.devices import usable_device
 
     try:
         with zipfile.ZipFile(path) as archive:

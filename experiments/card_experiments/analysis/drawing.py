@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from card_agents.files import replacing
+from card_agents.system.files import replacing
 from card_envs.engine.definition.analysis import Chart
 from card_envs.engine.definition.records import Array
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.files import check_writable, locked, replacing, reserve_files, write_atomically
 from card_agents.policies.by_name import find_policy, with_opponents_found
-from card_agents.trust import trusting
+from card_agents.system.files import check_writable, locked, replacing, reserve_files, write_atomically
+from card_agents.user_input.trust import trusting
 from card_envs.engine.definition.analysis import Chart, Mean
 from card_envs.engine.definition.options import is_integer
 from card_envs.engine.definition.records import Array
@@ -133,13 +133,13 @@ def analyse(
     seed: int = 0,
     deterministic: bool = False,
     *,
-    trust: bool = True,
+    trust: bool = False,
     **options: Any,
 ) -> Analysis:
     """Play a policy through the deals that `evaluate` would, and log each decision beside the truth.
 
     `policy` is anything that `evaluate` takes, and sees its own observations alone. `options` are the game's.
-    `trust=False` refuses a file that would import a module or be unpickled.
+    `trust=True` lets a file run code, by importing a module or by being unpickled.
     """
     env_id = resolve_id(env_id)
     if not has_batch(env_id):

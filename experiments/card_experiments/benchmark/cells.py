@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from card_agents import load
-from card_agents.importing import import_object
-from card_agents.runs import METRICS, WEIGHTS
+from card_agents.runs.folder import METRICS, WEIGHTS
+from card_agents.user_input.importing import import_object
 from card_envs.engine.definition.game import Handicap
 from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.store import cell_name

@@ -8,8 +8,8 @@ from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import write_atomically
-from card_agents.runs import WEIGHTS
+from card_agents.runs.folder import WEIGHTS
+from card_agents.system.files import write_atomically
 from card_envs.errors import InputError, require
 from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
 

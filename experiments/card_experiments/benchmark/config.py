@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from card_agents.catalogue import AGENTS, network_defaults
-from card_agents.importing import import_object
 from card_agents.policies.by_name import find_policy, with_opponents_found
-from card_agents.settings import LIMITS, converted, normal_key, normal_keys, refuse_unknown
+from card_agents.runs.catalogue import AGENTS, network_defaults
+from card_agents.user_input.importing import import_object
+from card_agents.user_input.values import LIMITS, converted, normal_key, normal_keys, refuse_unknown
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task

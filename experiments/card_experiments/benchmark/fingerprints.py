@@ -11,7 +11,7 @@ from typing import Any
 
 from card_agents.policies.sb3_models import statistics_paths
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs import CONFIG, WEIGHTS, read_run_config
+from card_agents.runs.folder import CONFIG, WEIGHTS, read_run_config
 from card_envs.registry import describe, keywords_of, without_opponents
 
 _OURS = ("card_envs", "card_agents", "card_experiments")

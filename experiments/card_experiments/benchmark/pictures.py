@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from card_agents.files import replacing
+from card_agents.system.files import replacing
 from card_experiments.benchmark.cells import HANDICAP_SCORES
 from card_experiments.benchmark.rows import Row, by_task
 

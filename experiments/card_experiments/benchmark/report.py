@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import reserve_files, write_atomically
+from card_agents.system.files import reserve_files, write_atomically
 from card_envs.engine.definition.game import Handicap
 from card_experiments.benchmark.cells import Task
 from card_experiments.benchmark.pictures import Painter

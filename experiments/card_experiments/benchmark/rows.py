@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from card_agents.hyperparameters import EPISODE_SETTINGS
 from card_agents.policies.by_name import with_opponents_found
+from card_agents.runs.settings import EPISODE_SETTINGS
 from card_envs.engine.definition.options import Options
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import Cell, Task

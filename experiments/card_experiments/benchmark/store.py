@@ -10,8 +10,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Protocol
 
-from card_agents.files import write_atomically
-from card_agents.runs import WEIGHTS, read_config_text, read_run_config
+from card_agents.runs.folder import WEIGHTS, read_run_config
+from card_agents.system.files import write_atomically
+from card_agents.user_input.text_files import read_text
 from card_envs.errors import InputError
 from card_experiments.configs.run_config import RunConfig
 
@@ -117,7 +118,7 @@ class Store:
             if result.get("inputs", cell.inputs) == cell.inputs:
                 return result
         if self.failure_file(cell).exists():
-            return Failure(read_config_text(self.failure_file(cell)).partition("\n")[0])
+            return Failure(read_text(self.failure_file(cell)).partition("\n")[0])
         return None
 
     def is_due(self, cell: Job) -> bool:
@@ -148,7 +149,7 @@ def _digest(value: Any) -> str:
 
 def read_result(path: Path) -> dict[str, Any]:
     try:
-        result = json.loads(read_config_text(path))
+        result = json.loads(read_text(path))
         version, checksum = int(result["format_version"]), result.pop("checksum")
     except (ValueError, TypeError, KeyError, RecursionError):
         result, version, checksum = {}, CELL_FORMAT, None

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from card_agents.settings import normal_key
+from card_agents.user_input.values import normal_key
 from card_envs.errors import InputError
 
 MAX_POINTS = 1_000

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from card_agents.devices import usable_device
+from card_agents.system.devices import usable_device
 from card_envs.engine.definition.options import integer
 from card_experiments.benchmark import cluster, local
 from card_experiments.benchmark.store import Failure, Job, Store

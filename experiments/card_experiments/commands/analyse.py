@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from card_agents.files import check_writable
+from card_agents.system.files import check_writable
 from card_envs.errors import require
 from card_experiments.analysis.results import DECISIONS, DEFAULT_EPISODES, analyse
 from card_experiments.commands.shared import arguments

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     require("train", "a benchmark")
-    from card_agents.files import locked
+    from card_agents.system.files import locked
     from card_experiments.benchmark import config, report, rows
     from card_experiments.benchmark.store import Store
     from card_experiments.benchmark.workers import Workers

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from card_agents.files import check_writable, write_atomically
+from card_agents.system.files import check_writable, write_atomically
 from card_experiments.commands.shared import arguments
 from card_experiments.evaluation.report import episodes_csv, print_evaluation
 from card_experiments.evaluation.scoring import compare

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from card_agents.catalogue import AGENTS
+from card_agents.runs.catalogue import AGENTS
 from card_envs.registry import card_ids, resolve_id
 from card_experiments.commands.shared import arguments
 from card_experiments.commands.shared.id_summary import summary_of

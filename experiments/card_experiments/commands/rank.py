@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from card_agents.cores import CORES
-from card_agents.settings import converted
+from card_agents.user_input.values import converted
 from card_envs.errors import InputError, require
 from card_experiments.commands.shared import arguments
 from card_experiments.evaluation.text_tables import aligned
@@ -58,8 +58,8 @@ def _budget(args: argparse.Namespace) -> Budget:
 
 def run(args: argparse.Namespace) -> int:
     require("train", "a ranking")
-    from card_agents.devices import usable_device
-    from card_agents.files import locked, reserve_files
+    from card_agents.system.devices import usable_device
+    from card_agents.system.files import locked, reserve_files
     from card_experiments.benchmark.workers import Workers
     from card_experiments.ranking import report
     from card_experiments.ranking.plan import make_plan

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import check_writable
+from card_agents.system.files import check_writable
 from card_envs.catalogue import CATALOGUE
 from card_envs.engine.definition.options import integer
 from card_envs.engine.runtime.threads import MAX_THREADS

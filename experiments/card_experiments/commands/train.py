@@ -4,9 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
-from card_agents.catalogue import AGENTS
 from card_agents.cores import CORES
-from card_agents.hyperparameters import MEANINGS
+from card_agents.runs.catalogue import AGENTS
+from card_agents.runs.settings import MEANINGS
 from card_experiments.commands.shared.arguments import (
     add_device_argument,
     add_env_arguments,
@@ -57,9 +57,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from card_agents import load
-    from card_agents.files import write_atomically
-    from card_agents.runs import CHECKPOINT, EVALUATION
-    from card_agents.settings import converted
+    from card_agents.runs.folder import CHECKPOINT, EVALUATION
+    from card_agents.system.files import write_atomically
+    from card_agents.user_input.values import converted
     from card_experiments.configs.explaining import as_toml, explained
     from card_experiments.evaluation.report import print_evaluation
     from card_experiments.evaluation.scoring import compare

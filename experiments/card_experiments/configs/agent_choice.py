@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from card_agents.catalogue import AGENTS, CORE, CUSTOM, NETWORKS
 from card_agents.cores import CORES
-from card_agents.settings import converted, normal_key
+from card_agents.runs.catalogue import AGENTS, CORE, CUSTOM, NETWORKS
+from card_agents.user_input.values import converted, normal_key
 from card_envs.errors import InputError
 
 

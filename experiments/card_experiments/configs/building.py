@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from card_agents.catalogue import AGENTS, CORE, CUSTOM, NETWORKS, network_defaults
-from card_agents.settings import converted, normal_keys
+from card_agents.runs.catalogue import AGENTS, CORE, CUSTOM, NETWORKS, network_defaults
+from card_agents.user_input.values import converted, normal_keys
 from card_envs.errors import InputError, require
 from card_envs.registry import resolve_id, without_opponents
 from card_experiments.configs.agent_choice import choose_agent

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
-from card_agents.catalogue import AGENTS, core_class
-from card_agents.hyperparameters import EPISODE_SETTINGS
 from card_agents.policies.by_name import with_opponents_found
-from card_agents.runs import added_settings
-from card_agents.settings import normal_keys
-from card_agents.spaces import spaces_of
+from card_agents.runs.catalogue import AGENTS, core_class
+from card_agents.runs.folder import added_settings
+from card_agents.runs.settings import EPISODE_SETTINGS
+from card_agents.runs.spaces import spaces_of
+from card_agents.user_input.values import normal_keys
 from card_envs.errors import InputError
 from card_envs.registry import describe, without_opponents
 from card_experiments.configs.run_config import RunConfig
@@ -78,7 +78,7 @@ def _check_ladder(config: RunConfig) -> None:
 @lru_cache(maxsize=64)
 def _check_core(built: type, settings: str, device: str) -> None:
     from card_agents.cores.contract import check_core
-    from card_agents.devices import local_device
+    from card_agents.system.devices import local_device
 
     check_core(built, device=local_device(device), **json.loads(settings))
 

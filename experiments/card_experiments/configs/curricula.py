@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from card_agents.spaces import spaces_of
+from card_agents.runs.spaces import spaces_of
 from card_envs.registry import describe, keywords_of, without_opponents
 from card_experiments.configs.run_config import RunConfig
 

@@ -5,18 +5,18 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from card_agents.runs import (
+from card_agents.runs.folder import (
     check_version,
     is_run_folder,
-    read_config_text,
 )
-from card_agents.trust import allow_imports
+from card_agents.user_input.text_files import read_text
+from card_agents.user_input.trust import allow_imports
 from card_envs.errors import InputError
 
 
 def read_config_file(path: Path) -> dict[str, Any]:
     """A TOML file, or the config.json of a run."""
-    text = read_config_text(path)
+    text = read_text(path)
     is_json = text.lstrip().startswith("{")
     try:
         content = json.loads(text) if is_json else tomllib.loads(text)

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from card_agents.settings import converted, limits_for, normal_key, normal_keys, overlay, refuse_unknown
+from card_agents.user_input.values import (
+    converted,
+    limits_for,
+    normal_key,
+    normal_keys,
+    overlay,
+    refuse_unknown,
+)
 from card_envs.errors import InputError
 from card_experiments.configs.option_parsing import options_as_meant
 from card_experiments.configs.run_config import RunConfig
@@ -26,7 +33,7 @@ _SECTIONS = ("options", "settings", "network_settings", "curriculum", "ladder")
 
 def apply_layer(config: RunConfig, layer: dict[str, Any]) -> RunConfig:
     """The config with the layer's values, each checked. The choice of agent is made elsewhere."""
-    from card_agents.devices import device_name
+    from card_agents.system.devices import device_name
 
     own_keys = (*_CHOICES, *_SCALARS, *_SECTIONS)
     layer = {key: value for key, value in layer.items() if key not in _RECORDS}

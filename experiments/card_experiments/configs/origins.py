@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs import CONFIG, WEIGHTS, had_labels, read_run_config
-from card_agents.trust import allow_imports
+from card_agents.runs.folder import CONFIG, WEIGHTS, had_labels, read_run_config
+from card_agents.user_input.trust import allow_imports
 from card_envs.errors import InputError
 from card_envs.registry import describe
 

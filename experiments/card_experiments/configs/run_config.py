@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from card_agents.runs import ADDED_ENTRIES, added_settings, had_labels
-from card_agents.spaces import network_options
+from card_agents.runs.folder import ADDED_ENTRIES, added_settings, had_labels
+from card_agents.runs.spaces import network_options
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from card_agents.settings import refuse_unknown
+from card_agents.user_input.values import refuse_unknown
 from card_envs.errors import InputError
 from card_envs.registry import card_ids, describe
 

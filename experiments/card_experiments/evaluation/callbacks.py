@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from stable_baselines3.common.callbacks import BaseCallback
 
-from card_agents.files import replacing, reserve_files, write_atomically
 from card_agents.policies.by_name import with_opponents_found
 from card_agents.policies.sb3_models import policy_of, statistics_paths
+from card_agents.system.files import replacing, reserve_files, write_atomically
 from card_envs.engine.definition.options import integer
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 from card_envs.registry import describe, resolve_id

@@ -11,9 +11,9 @@ import numpy as np
 from gymnasium.vector import SyncVectorEnv
 
 import card_envs
-from card_agents.generators import own_generators
 from card_agents.policies.by_name import find_policy
 from card_agents.policies.functions import FunctionPolicy, TextAgent
+from card_agents.system.generators import own_generators
 from card_envs.engine.definition.options import is_integer
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.masked import OBSERVATION, with_mask, without_mask

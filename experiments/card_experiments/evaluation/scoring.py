@@ -12,7 +12,7 @@ import numpy as np
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
 from card_agents.policies.functions import TextAgent
-from card_agents.trust import trusting
+from card_agents.user_input.trust import trusting
 from card_envs.adapters.text.env import MAX_HISTORY
 from card_envs.engine.definition.game import Game
 from card_envs.engine.definition.options import FLAG, integer
@@ -43,7 +43,7 @@ def evaluate(
     seed: int = 0,
     deterministic: bool = False,
     *,
-    trust: bool = True,
+    trust: bool = False,
     text: bool = False,
     history: int | None = None,
     **options: Any,
@@ -56,7 +56,7 @@ def evaluate(
         episodes: How many deals. The default gives the score to within 0.05.
         seed: Which deals. Tune on one seed, and report another.
         deterministic: Ask the policy for its likeliest actions.
-        trust: False refuses a file that would import a module or be unpickled.
+        trust: True lets a file run code, by importing a module or by being unpickled.
         text: Take a function as an agent `f(text) -> answer`, which plays through `make_text`.
         history: How many earlier messages such an agent is shown. Giving it implies `text`.
         **options: Options of the environment.

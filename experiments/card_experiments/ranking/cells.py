@@ -10,8 +10,8 @@ import numpy as np
 
 import card_envs
 from card_agents import load
-from card_agents.episodic.rollout import Tables
-from card_agents.episodic.runners import runner_for
+from card_agents.learners.episodes.rollout import Tables
+from card_agents.learners.episodes.runners import runner_for
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 from card_envs.registry import describe

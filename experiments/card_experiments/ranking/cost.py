@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from card_agents.catalogue import core_class
-from card_agents.devices import local_device, usable_device
-from card_agents.episodic.runners import CompiledRunner
 from card_agents.kernels.network import can_compile
+from card_agents.learners.episodes.runners import CompiledRunner
+from card_agents.runs.catalogue import core_class
+from card_agents.system.devices import local_device, usable_device
 from card_experiments.configs.run_config import RunConfig
 from card_experiments.speed.learning.updates import fresh_learner, timed_update
 from card_experiments.training.loop import fixed_arithmetic

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator, ScalarFormatter
 
 from card_agents.cores import CORES
-from card_agents.files import replacing
+from card_agents.system.files import replacing
 from card_experiments.ranking.cells import LAG_EDGES
 from card_experiments.ranking.protocol import PASSING_SCORE, LadderSpec
 from card_experiments.ranking.summary import Summary

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from card_agents.files import write_atomically
+from card_agents.system.files import write_atomically
 from card_experiments.evaluation.text_tables import csv_text, markdown_table, markdown_text
 from card_experiments.ranking.cost import STATE_STEPS
 from card_experiments.ranking.pictures import SUFFIXES, Painter

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from card_agents.files import replacing
+from card_agents.system.files import replacing
 from card_envs.errors import InputError
 from card_envs.rendering.artist import Artist
 from card_envs.rendering.scene import Shot

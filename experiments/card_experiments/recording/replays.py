@@ -7,7 +7,7 @@ from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
 
-from card_agents.files import write_atomically
+from card_agents.system.files import write_atomically
 from card_envs.engine.definition.options import is_integer
 from card_envs.engine.runtime.seeds import SEED_LIMIT
 from card_envs.errors import InputError

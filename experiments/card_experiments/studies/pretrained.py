@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs import had_labels, read_run_config
+from card_agents.runs.folder import had_labels, read_run_config
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import has_batch
 from card_experiments.commands.shared.arguments import tell

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from card_agents.policies.by_name import find_policy
-from card_agents.runs import read_run_config
+from card_agents.runs.folder import read_run_config
 from card_envs.engine.definition.records import Array
 from card_envs.registry import describe
 from card_experiments.evaluation.episodes import Observer, play_episodes

@@ -7,8 +7,8 @@ from pathlib import Path
 from stable_baselines3.common.base_class import BaseAlgorithm
 from torch import Tensor
 
-from card_agents.building import shapes
-from card_agents.tensors import read_tensors, write_tensors
+from card_agents.learners.building import shapes
+from card_agents.runs.tensors import read_tensors, write_tensors
 from card_envs.errors import InputError
 
 _NOTES = ("steps", "seconds", "cpu_seconds", "rows", "rung")

@@ -7,10 +7,10 @@ from typing import Any
 from stable_baselines3.common.vec_env import VecEnv
 
 import card_envs
-from card_agents.building import Blueprint, shapes
-from card_agents.episodic.ladder import Ladder, Reference
+from card_agents.learners.building import Blueprint, shapes
+from card_agents.learners.episodes.ladder import Ladder, Reference
 from card_agents.policies.by_name import with_opponents_found
-from card_agents.spaces import spaces_of
+from card_agents.runs.spaces import spaces_of
 from card_envs.errors import InputError
 from card_experiments.configs.run_config import RunConfig
 from card_experiments.evaluation.episodes import reference_figures

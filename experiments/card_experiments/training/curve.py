@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from card_agents.files import replacing
+from card_agents.system.files import replacing
 from card_envs.registry import describe
 from card_experiments.configs.run_config import RunConfig
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from card_agents.files import replacing
+from card_agents.system.files import replacing
 
 _PREFIX = "events.out.tfevents."
 

@@ -8,10 +8,18 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from card_agents.files import DRAFTS, write_atomically
-from card_agents.runs import CHECKPOINT, CONFIG, EVALUATION, FORMAT_VERSION, METRICS, WEIGHTS, read_run_config
-from card_agents.spaces import spaces_of
-from card_agents.tensors import read_tensors, write_tensors
+from card_agents.runs.folder import (
+    CHECKPOINT,
+    CONFIG,
+    EVALUATION,
+    FORMAT_VERSION,
+    METRICS,
+    WEIGHTS,
+    read_run_config,
+)
+from card_agents.runs.spaces import spaces_of
+from card_agents.runs.tensors import read_tensors, write_tensors
+from card_agents.system.files import DRAFTS, write_atomically
 from card_envs.errors import InputError
 from card_envs.registry import describe
 from card_experiments.configs.run_config import RunConfig

@@ -17,10 +17,10 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 from tqdm import tqdm
 
-from card_agents.building import shapes
-from card_agents.devices import usable_device
-from card_agents.spaces import spaces_of
-from card_agents.tensors import read_tensors
+from card_agents.learners.building import shapes
+from card_agents.runs.spaces import spaces_of
+from card_agents.runs.tensors import read_tensors
+from card_agents.system.devices import usable_device
 from card_envs.engine.runtime.limits import check_memory
 from card_envs.errors import InputError
 from card_envs.registry import without_opponents

@@ -8,7 +8,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
-from card_agents.episodic.ladder import Ladder
+from card_agents.learners.episodes.ladder import Ladder
 from card_envs.errors import InputError
 from card_envs.registry import describe
 from card_experiments.configs.run_config import RunConfig

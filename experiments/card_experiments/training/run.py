@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import card_agents
-from card_agents.files import locked
-from card_agents.importing import reference_to
-from card_agents.runs import CONFIG, WEIGHTS, read_run_config
-from card_agents.trust import allow_imports, trusting
+from card_agents.runs.folder import CONFIG, WEIGHTS, read_run_config
+from card_agents.system.files import locked
+from card_agents.user_input.importing import reference_to
+from card_agents.user_input.trust import allow_imports, trusting
 from card_envs.errors import InputError
 from card_experiments.configs.building import config_and_sources, make_config
 from card_experiments.configs.files import read_config_file
@@ -38,7 +38,7 @@ def train(
     overwrite: bool = False,
     progress: bool = False,
     callback: Any = None,
-    trust: bool = True,
+    trust: bool = False,
 ) -> Any:
     """Train as `card-envs train` does, and return the policy, or None if `callback` stopped the run.
 
@@ -60,7 +60,7 @@ def train(
         overwrite: Replace the run that the folder holds.
         progress: Show a progress bar.
         callback: A Stable-Baselines3 callback. Its `model` is a new learner in each stage.
-        trust: False refuses a file that would import a module or be unpickled.
+        trust: True lets a file run code, by importing a module or by being unpickled.
     """
     words = {
         "options": options,

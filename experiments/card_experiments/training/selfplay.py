@@ -7,7 +7,7 @@ from gymnasium.spaces import Discrete
 from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor
 
-from card_agents.building import Blueprint, Policy
+from card_agents.learners.building import Blueprint, Policy
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.policies import Caller, State, merged_state

@@ -5,7 +5,7 @@ import json
 import sys
 from typing import Any
 
-from card_agents.settings import normal_key
+from card_agents.user_input.values import normal_key
 from card_envs.errors import InputError
 from card_envs.registry import resolve_id
 from card_experiments.configs.option_parsing import options_as_meant, value_of

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from card_agents.files import check_writable
+from card_agents.system.files import check_writable
 from card_envs.errors import InputError, require
 from card_experiments.commands.shared import arguments
 from card_experiments.configs.option_parsing import options_as_meant

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from card_agents.cores import CORES
-from card_agents.episodic.runners import CompiledRunner, TorchRunner
+from card_agents.learners.episodes.runners import CompiledRunner, TorchRunner
 from card_experiments.configs.building import make_config
 from card_experiments.speed.learning.meters import peak_megabytes, with_fresh_peak
 from card_experiments.speed.learning.updates import fresh_learner, timed_update

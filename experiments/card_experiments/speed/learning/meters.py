@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from card_agents.devices import usable_device
+from card_agents.system.devices import usable_device
 from card_envs.errors import InputError
 from card_experiments.speed.learning import processes
 from card_experiments.speed.learning.processes import Result

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from card_agents import load
-from card_agents.files import check_writable, write_atomically
-from card_agents.runs import CONFIG, WEIGHTS, read_run_config
-from card_agents.tensors import read_tensors, write_tensors
+from card_agents.runs.folder import CONFIG, WEIGHTS, read_run_config
+from card_agents.runs.tensors import read_tensors, write_tensors
+from card_agents.system.files import check_writable, write_atomically
 from card_envs.errors import InputError
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.configs.origins import origin_of

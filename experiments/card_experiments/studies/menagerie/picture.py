@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from card_agents.files import replacing
+from card_agents.system.files import replacing
 
 FAIR_SHARE = 0.25
 Shares = Mapping[str, Mapping[str, float]]

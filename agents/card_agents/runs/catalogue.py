@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from card_agents.cores import CORES
-from card_agents.hyperparameters import DQNSettings, MaskablePPOSettings, PPOSettings
-from card_agents.importing import import_object
+from card_agents.runs.settings import DQNSettings, MaskablePPOSettings, PPOSettings
+from card_agents.user_input.importing import import_object
 from card_envs.errors import InputError
 
 NETWORKS = {

@@ -7,11 +7,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from card_agents.episodic.actor import Actor
-from card_agents.episodic.runners import Runner
 from card_agents.kernels.actions import take_first_legal
+from card_agents.learners.episodes.actor import Actor
+from card_agents.learners.episodes.runners import Runner
+from card_agents.policies.network_policy import NetworkPolicy
 from card_agents.policies.padding import Padding
-from card_agents.recurrent.policy import NetworkPolicy
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.encoding import Encoder
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_agents.episodic.rollout import Rollout
+from card_agents.learners.episodes.rollout import Rollout
 from card_envs.engine.definition.records import Array
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Annotated, Any
 
-from card_agents.catalogue import NETWORKS
 from card_agents.cores import CORES
-from card_agents.hyperparameters import RANGES
+from card_agents.runs.catalogue import NETWORKS
+from card_agents.runs.settings import RANGES
 from card_envs.errors import InputError, require
 
 LIMITS = {

@@ -9,14 +9,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 
-from card_agents.episodic.ladder import Ladder
-from card_agents.episodic.minibatches import Minibatch, minibatches
-from card_agents.episodic.rollout import Rollout
-from card_agents.episodic.runners import Runner, runner_for
 from card_agents.kernels.actions import IMITATION_FIGURES, PPO_FIGURES, imitation_loss, ppo_loss, row_buffers
 from card_agents.kernels.advantages import estimate_advantages
 from card_agents.kernels.tape import Memory
-from card_agents.recurrent.ppo import RecurrentMaskablePPO
+from card_agents.learners.episodes.ladder import Ladder
+from card_agents.learners.episodes.minibatches import Minibatch, minibatches
+from card_agents.learners.episodes.rollout import Rollout
+from card_agents.learners.episodes.runners import Runner, runner_for
+from card_agents.learners.step_ppo import RecurrentMaskablePPO
 from card_envs.engine.definition.records import Array
 
 

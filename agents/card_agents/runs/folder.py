@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from card_agents.catalogue import AGENTS, CORE
-from card_agents.settings import converted
+from card_agents.runs.catalogue import AGENTS, CORE
+from card_agents.user_input.text_files import read_text
+from card_agents.user_input.values import converted
 from card_envs.errors import InputError, require
 
 FORMAT_VERSION = 2
@@ -16,7 +17,6 @@ WEIGHTS = "weights.safetensors"  # Written last: a run that has it is finished.
 CHECKPOINT = "checkpoint.safetensors"
 METRICS = "metrics.csv"
 EVALUATION = "evaluation.json"
-MAX_CONFIG_BYTES = 1_000_000
 
 # What version 2 added to a config, with the values that a run of version 1 had in effect.
 ADDED_ENTRIES: dict[str, Any] = {"core": None, "ladder": [], "device": "cpu", "init": None}
@@ -65,24 +65,11 @@ def had_labels(config: Mapping[str, Any]) -> bool:
     return imitates or bool(config["init"] and config["init"].get("labels"))
 
 
-def read_config_text(path: Path) -> str:
-    """A small text file, however an editor has saved it."""
-    with path.open("rb") as file:
-        content = file.read(MAX_CONFIG_BYTES + 1)
-    if len(content) > MAX_CONFIG_BYTES:
-        raise InputError(f"{path} is too large for a config: the limit is {MAX_CONFIG_BYTES:,} bytes")
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", "replace")  # Only comments can hold anything but ASCII.
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def read_run_config(folder: Path) -> dict[str, Any]:
     path = folder / CONFIG
     if not path.is_file():
         raise InputError(f"{folder} is not a run's folder: it has no {CONFIG}")
-    text = read_config_text(path)
+    text = read_text(path)
     try:
         config = json.loads(text)
     except (ValueError, RecursionError) as error:

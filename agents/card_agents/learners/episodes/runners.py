@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from card_agents.kernels.network import CompiledNetwork, can_compile
 from card_agents.kernels.tape import Memory
-from card_agents.recurrent.policy import NetworkPolicy
+from card_agents.policies.network_policy import NetworkPolicy
 from card_envs.engine.definition.records import Array
 
 

@@ -13,13 +13,13 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import Tensor
 
-from card_agents.devices import usable_device
-from card_agents.episodic.ladder import Ladder
-from card_agents.episodic.ppo import EpisodePPO
+from card_agents.learners.episode_ppo import EpisodePPO
+from card_agents.learners.episodes.ladder import Ladder
+from card_agents.learners.step_ppo import RecurrentMaskablePPO
 from card_agents.networks.core import CoreNetwork
+from card_agents.policies.network_policy import NetworkPolicy
 from card_agents.policies.sb3_seeded import GreedyDQNPolicy, SeededMaskablePolicy
-from card_agents.recurrent.policy import NetworkPolicy
-from card_agents.recurrent.ppo import RecurrentMaskablePPO
+from card_agents.system.devices import usable_device
 from card_envs.engine.definition.fields import Fields
 
 Policy = NetworkPolicy | SeededMaskablePolicy | GreedyDQNPolicy

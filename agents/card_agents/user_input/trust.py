@@ -11,7 +11,7 @@ from typing import Any
 
 from card_envs.errors import InputError
 
-_trusted = ContextVar("trusted", default=True)
+_trusted = ContextVar("trusted", default=False)
 _KEYS_THAT_NAME_CODE = ("env", "envs", "id", "agent", "agents", "network", "core", "game", "opponents")
 _REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _OUR_CODE = ("card_envs.games.", "card_agents.networks.", "card_agents.cores.")
@@ -19,12 +19,18 @@ _OUR_CODE = ("card_envs.games.", "card_agents.networks.", "card_agents.cores.")
 
 @contextmanager
 def trusting(trust: bool) -> Iterator[None]:
-    """Within `trusting(False)`, files that would run code are refused. An inner `True` cannot undo it."""
-    token = _trusted.set(trust and _trusted.get())
+    """Files may run code only within `trusting(True)`."""
+    token = _trusted.set(trust)
     try:
         yield
     finally:
         _trusted.reset(token)
+
+
+def require_trust(reason: str) -> None:
+    """Go on only if the user has said that files may run code. `reason` says what this one would run."""
+    if not _trusted.get():
+        raise InputError(f"{reason}. If you trust where it came from, add --trust, or trust=True in Python")
 
 
 def allow_unpickling(path: Path) -> None:

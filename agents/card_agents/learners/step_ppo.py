@@ -15,11 +15,11 @@ from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
-from card_agents.catalogue import NETWORKS, network_defaults
+from card_agents.learners.sequence_buffer import SequenceBuffer
 from card_agents.networks.inputs import State
-from card_agents.recurrent.buffer import SequenceBuffer
-from card_agents.recurrent.policy import NetworkPolicy, checked_masks
-from card_agents.settings import refuse_unknown
+from card_agents.policies.network_policy import NetworkPolicy, checked_masks
+from card_agents.runs.catalogue import NETWORKS, network_defaults
+from card_agents.user_input.values import refuse_unknown
 from card_envs.engine.definition.fields import Fields
 from card_envs.errors import InputError
 

@@ -11,8 +11,8 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from card_agents.files import write_atomically
-from card_agents.runs import FORMAT_VERSION, check_version
+from card_agents.runs.folder import FORMAT_VERSION, check_version
+from card_agents.system.files import write_atomically
 from card_envs.errors import InputError
 
 _KEY = "card_envs"  # One key only: safetensors writes several in an order that varies.

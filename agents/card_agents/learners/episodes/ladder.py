@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_agents.episodic.rollout import Rollout, Tables
-from card_agents.episodic.runners import Runner
-from card_agents.recurrent.policy import NetworkPolicy
+from card_agents.learners.episodes.rollout import Rollout, Tables
+from card_agents.learners.episodes.runners import Runner
+from card_agents.policies.network_policy import NetworkPolicy
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 
 PASS_SCORE = 0.85  # A little above the 0.8 that counts towards a span, since it is judged on few episodes.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from card_agents.episodic.runners import Runner
 from card_agents.kernels.actions import choose, row_buffers
 from card_agents.kernels.tape import Memory
+from card_agents.learners.episodes.runners import Runner
 from card_envs.engine.definition.records import Array
 
 _LONGEST_PREFILL = 2**12  # Forced steps, over all tables, that one call of the network takes in.

@@ -10,10 +10,10 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from card_agents.catalogue import network_class
 from card_agents.networks.inputs import State
 from card_agents.networks.two_part import TwoPartNetwork
 from card_agents.policies.sampling import SeededSampling
+from card_agents.runs.catalogue import network_class
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.runtime.masked import without_mask
 from card_envs.engine.runtime.policies import InputWatch

@@ -1,0 +1,1 @@
+"""A run: what decides its weights, and the folder that keeps them."""

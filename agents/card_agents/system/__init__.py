@@ -1,0 +1,1 @@
+"""What we ask of the machine: files, devices and its random generators."""
