@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from card_envs import compat as _compat
 from card_envs.errors import InputError, MissingExtraError
 from card_envs.factories import (
     make_aec,
@@ -35,7 +34,6 @@ __all__ = [
     "scripted",
 ]
 
-_compat.install()
 _register_catalogue()
 
 

@@ -1,14 +1,9 @@
 import ast
-import pickle
 from importlib import import_module
 
-import gymnasium as gym
 import pytest
 
-from card_envs import compat
 from card_envs.authoring import check_game
-from card_envs.registry import describe
-from card_experiments import evaluate
 from support.doc_tables import ROOT
 from support.suite import every_batched_id
 
@@ -39,26 +34,6 @@ def test_every_public_constant_is_explained(name):
         assert is_defined_by_us or f"`{each}`" in module.__doc__, each
 
 
-def test_no_source_file_uses_an_old_name():
-    sources = (path for top in ("card_envs", "agents", "experiments") for path in (ROOT / top).rglob("*.py"))
-    assert not {name for path in sources for name in imports(path)} & compat.MOVED.keys()
-
-
 @every_batched_id
 def test_our_games_pass_the_checks_that_we_ship(env_id):
     assert set(check_game(env_id, steps=60).values()) == {"passed"}
-
-
-def test_a_game_that_was_written_for_the_first_release_still_runs(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "tests" / "fixtures" / "games")
-    env = gym.make("high_low:Example/HighLow-v0", guesses=2, render_mode="ansi")
-    env.reset(seed=0, options={"decks": [["5C", "KH", "AS"]]})
-    assert env.render() == "5 on top, 2 guesses left" and env.step(1)[1] == 0.5
-    assert evaluate("expert", "Example/HighLow-v0", 200)["return"]["low"] > 0.7
-
-
-def test_old_paths_lead_to_the_same_objects_as_in_a_stored_model():
-    fields = describe("Lottery").fields("tokens")
-    stored = pickle.dumps(fields, protocol=0).replace(b"engine.definition.fields", b"engine.fields")
-    assert b"card_envs.engine.fields" in stored and repr(pickle.loads(stored)) == repr(fields)
-    assert all(import_module(old).__name__ == old for old in compat.MOVED)

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.compat import with_current_names
 from card_envs.engine.definition import defaults
 from card_envs.engine.definition.conformance import MODULES, check_module
 from card_envs.engine.definition.layout import RANDOM
@@ -130,7 +129,7 @@ def _module(game: Game, name: str) -> ModuleType:
         if name != "players":
             raise InputError(f"{game.name} has no module {game.package}.{name}")
         return defaults
-    module = with_current_names(import_module(f"{game.package}.{name}"))
+    module = import_module(f"{game.package}.{name}")
     if name in MODULES:
         check_module(module, required=("measure",) if game.metrics else ())
     if name == "rules":
