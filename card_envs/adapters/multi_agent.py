@@ -16,10 +16,10 @@ from card_envs.adapters.single import THE_TABLE, write_action
 from card_envs.engine.definition.fields import TOKEN
 from card_envs.engine.definition.options import FLAG, one_of
 from card_envs.engine.definition.records import Array
-from card_envs.engine.runtime.batch import Snapshot
 from card_envs.engine.runtime.encoding import Encoder
 from card_envs.engine.runtime.masked import with_mask
 from card_envs.engine.runtime.seating import Seating
+from card_envs.engine.runtime.snapshots import Snapshot
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 

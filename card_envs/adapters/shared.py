@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 from card_envs.engine.definition.options import FLAG, integer
 from card_envs.engine.definition.records import Array
 from card_envs.engine.definition.variant import Variant
-from card_envs.engine.runtime.batch import Batch, Snapshot
+from card_envs.engine.runtime import truth
+from card_envs.engine.runtime.batch import Batch
 from card_envs.engine.runtime.encoding import Encoder
 from card_envs.engine.runtime.masked import masked_space
+from card_envs.engine.runtime.snapshots import Snapshot, restore_snapshot, take_snapshot
 from card_envs.rendering import Renderer
 
 
@@ -48,22 +50,22 @@ class BatchAdapter:
 
     def get_state(self) -> Snapshot:
         """A snapshot of the whole game. It holds the hidden cards, so `redeal` before you search from it."""
-        return self.batch.get_state()
+        return take_snapshot(self.batch)
 
     def set_state(self, state: Snapshot) -> None:
         """Go on from a snapshot. That of one table fills every table of a batch."""
-        self.batch.set_state(state)
+        restore_snapshot(self.batch, state)
 
     def true_state(self) -> dict[str, Array]:
         """Named integer arrays of all that is on the table, hidden or not. No agent may see it."""
-        return {name: self._own(values) for name, values in self.batch.true_state().items()}
+        return {name: self._own(values) for name, values in truth.true_state(self.batch).items()}
 
     def redeal(self, seed: Any = None) -> None:
         """Redraw all that the learner has never seen, among the deals that fit what it has.
 
         All that is still to be drawn is reseeded, table i with `seed + i`. The observation and mask stay.
         """
-        self.batch.redeal(seed)
+        truth.redeal(self.batch, seed)
 
     def action_values(self, seat: int | None = None) -> Array:
         """What each action is worth to a flawless memory under best play after it; NaN where illegal.
@@ -72,7 +74,7 @@ class BatchAdapter:
         """
         integer(0, len(self.variant.options.seat_names()) - 1).or_none().check("seat", seat)
         return self._own(
-            self.batch.action_values(self.variant.options.learner_seat if seat is None else seat)
+            truth.action_values(self.batch, self.variant.options.learner_seat if seat is None else seat)
         )
 
     def _own(self, by_table: Array) -> Array:

@@ -10,8 +10,8 @@ from gymnasium.wrappers import TimeLimit
 from card_envs.adapters.enclosing import enclosing_wrappers
 from card_envs.adapters.shared import BatchAdapter
 from card_envs.engine.definition.records import Array
-from card_envs.engine.runtime.batch import Snapshot
 from card_envs.engine.runtime.masked import with_mask
+from card_envs.engine.runtime.snapshots import Snapshot
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 

@@ -93,7 +93,9 @@ from card_envs.engine.helpers.streams import (
     uniform,
     word_below,
 )
-from card_envs.engine.runtime.batch import Batch, Snapshot
+from card_envs.engine.runtime.batch import Batch
+from card_envs.engine.runtime.snapshots import Snapshot
+from card_envs.engine.runtime.truth import action_values, best_actions, true_state
 from card_envs.errors import InputError
 from card_envs.registry import register
 
@@ -149,7 +151,9 @@ __all__ = [
     "Truth",
     "View",
     "a_card",
+    "action_values",
     "below",
+    "best_actions",
     "by_seat",
     "cached_kernel",
     "card_name",
@@ -185,6 +189,7 @@ __all__ = [
     "shuffle",
     "shuffle_deck",
     "state_record",
+    "true_state",
     "uniform",
     "who",
     "word_below",

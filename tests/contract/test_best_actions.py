@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import card_envs
+from card_envs.authoring import best_actions
 from support.suite import BATCHED_IDS, random_legal
 
 CASES = [
@@ -23,7 +24,7 @@ def test_an_expert_who_watches_the_learner_always_picks_from_the_set(name, optio
     (observations, info), ended = envs.reset(seed=0), np.zeros(16, bool)
     obeyed = np.ones(16, bool)
     for _ in range(200):
-        masks, best = info["action_mask"].astype(bool), envs.batch.best_actions()
+        masks, best = info["action_mask"].astype(bool), best_actions(envs.batch)
         picks, state = expert.predict(observations, state, starts, action_masks=masks)
         assert best.any(axis=1).all() and not (best & ~masks).any()
         # In the duel, the expert has no plan for a known first card that it would not have turned itself.
@@ -38,7 +39,7 @@ def test_concentrations_set_is_every_unseen_card_until_a_partner_is_known(player
     env = gym.make("CardEnvs/ConcentrationEvents-v0", ranks=2, match="rank_color", players=players).unwrapped
 
     def best():
-        return np.flatnonzero(env.batch.best_actions()[0]).tolist()
+        return np.flatnonzero(best_actions(env.batch)[0]).tolist()
 
     env.reset(seed=0, options={"decks": [["2C", "2S", "3C", "3S", "2D", "2H"]], "first_seat": 0})
     assert best() == list(range(8))
@@ -59,9 +60,9 @@ def test_the_set_does_not_depend_on_the_hidden_cards(name):
     envs, rng = gym.make_vec(f"CardEnvs/{name}", 16), np.random.default_rng(0)
     info = envs.reset(seed=0)[1]
     for step in range(60):
-        before = envs.batch.best_actions()
+        before = best_actions(envs.batch)
         envs.redeal(100 * step)
-        assert np.array_equal(envs.batch.best_actions(), before)
+        assert np.array_equal(best_actions(envs.batch), before)
         masks = info["action_mask"]
         waits = masks[:, -1] & (rng.random(16) < 0.7)
         info = envs.step(np.where(waits, masks.shape[1] - 1, random_legal(rng, masks)))[-1]

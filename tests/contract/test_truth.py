@@ -182,7 +182,7 @@ def test_a_scripted_opponents_memory_fits_the_new_deal():
     for step in range(20):
         info = envs.step(random_legal(rng, info["action_mask"]))[-1]
         envs.redeal(100 * step)
-        remembered = envs.batch._memories["face"][:, 1, :52]
+        remembered = envs.batch.memories["face"][:, 1, :52]
         assert (remembered == 1 + envs.true_state()["cards"])[remembered > 0].all()
     assert (remembered > 0).sum(axis=1).min() > 8
 

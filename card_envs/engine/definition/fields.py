@@ -12,11 +12,22 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
-from card_envs.engine.runtime.masked import without_mask
 from card_envs.errors import InputError
 
 ENCODINGS = ("features", "tokens")
 TOKEN = np.int16
+OBSERVATION, MASK = "observation", "action_mask"  # The keys under `mask_in_observation=True`.
+
+
+def without_mask(observation: Any, mask: Any = None) -> tuple[Any, Any]:
+    """The plain observation and the mask, from either form. A mask that is given beside it wins."""
+    if not isinstance(observation, Mapping):
+        return observation, mask
+    if observation.keys() != {OBSERVATION, MASK}:
+        raise InputError(
+            f"an observation that is a dict has the keys {OBSERVATION} and {MASK}; got {list(observation)}"
+        )
+    return observation[OBSERVATION], observation[MASK] if mask is None else mask
 
 
 @dataclass(frozen=True)

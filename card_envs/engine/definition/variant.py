@@ -8,12 +8,11 @@ from typing import Any, Self
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from card_envs.engine.definition.fields import ENCODINGS, Fields
+from card_envs.engine.definition.fields import ENCODINGS, Fields, without_mask
 from card_envs.engine.definition.game import Game, ScriptedPlayer
 from card_envs.engine.definition.layout import AGENT, RANDOM, integers_record, setup_record
 from card_envs.engine.definition.options import FLAG, Options
 from card_envs.engine.definition.records import MAX_ACTIONS, MAX_SEATS, MAX_TOKENS, Array
-from card_envs.engine.runtime.masked import plain_space
 from card_envs.errors import InputError
 
 
@@ -51,7 +50,7 @@ class Variant:
         actions = getattr(policy, "action_space", None)
         if actions is not None and getattr(actions, "n", None) != self.action_space(seat).n:
             raise InputError(f"the policy acts in {actions}, but its seat has {self.action_space(seat)}")
-        space = plain_space(getattr(policy, "observation_space", None))
+        space, _ = without_mask(getattr(policy, "observation_space", None))
         if space is None:
             return otherwise
         fitting = [encoding for encoding in ENCODINGS if space.shape == (self.fields(encoding).size,)]

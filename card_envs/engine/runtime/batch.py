@@ -2,9 +2,8 @@
 
 import copy
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn
 
@@ -27,12 +26,15 @@ from card_envs.engine.definition.layout import (
 from card_envs.engine.definition.options import integer, one_of
 from card_envs.engine.definition.records import Array
 from card_envs.engine.definition.variant import Variant
+from card_envs.engine.runtime import truth
 from card_envs.engine.runtime.chosen_deals import chosen_deal, own_reset_options
 from card_envs.engine.runtime.game_kernels import kernels_for
 from card_envs.engine.runtime.limits import check_memory
 from card_envs.engine.runtime.opponents import seat_opponents
 from card_envs.engine.runtime.seating import Seating
 from card_envs.engine.runtime.seeds import random_seed, table_seeds
+from card_envs.engine.runtime.snapshots import Snapshot as Snapshot
+from card_envs.engine.runtime.snapshots import restore_arrays
 from card_envs.engine.runtime.threads import MAX_THREADS, share_out, threads_worth_using
 from card_envs.engine.runtime.work_queue import ALONE
 from card_envs.errors import InputError
@@ -40,22 +42,6 @@ from card_envs.errors import InputError
 MAX_TABLES = 2**20
 _MEMORY_VIEWS = ("flat_actions", "read_first_report")  # They cannot be pickled.
 _REPORT_BYTES = struct.Struct("dqq????")
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """A batch at one moment. It fits any batch with the same game, options and seating, and the same
-    size unless it is of one table, which then fills them all."""
-
-    fit: tuple[Any, ...]
-    arrays: tuple[bytes, ...]
-    opponents: tuple[Any, ...]
-    adapter: Any = None  # What an adapter keeps besides, such as whose turn it is.
-
-
-def _restore(arrays: Sequence[Array], saved: Sequence[bytes]) -> None:
-    for array, content in zip(arrays, saved, strict=True):
-        array[...] = np.frombuffer(content, array.dtype).reshape(array.shape)
 
 
 class Batch:
@@ -87,29 +73,29 @@ class Batch:
         integer(1, MAX_THREADS).check("threads", threads)
         self.variant, self.size = variant, int(size)
         seating = seating or Seating.around_learner(variant)
-        self._opponents = seat_opponents(variant, seating.policies, self.size, encoding)
-        self._setup = variant.setup(seating.scripted)
-        self._setup["autoreset"], self._setup["refuse_illegal"] = autoreset, on_illegal == "raise"
-        self._setup["single_advance"], self._setup["max_steps"] = (
+        self.opponents = seat_opponents(variant, seating.policies, self.size, encoding)
+        self.setup = variant.setup(seating.scripted)
+        self.setup["autoreset"], self.setup["refuse_illegal"] = autoreset, on_illegal == "raise"
+        self.setup["single_advance"], self.setup["max_steps"] = (
             seating.single_advance,
             max_episode_steps or 0,
         )
-        self._knowledge = variant.knowledge(seating.scripted)
-        self._kernels = kernels_for(
-            variant.game, *(bool(self._setup[key][0] == 1) for key in ("agents", "seats"))
+        self.knowledge = variant.knowledge(seating.scripted)
+        self.kernels = kernels_for(
+            variant.game, *(bool(self.setup[key][0] == 1) for key in ("agents", "seats"))
         )
-        self._step = DirectCall(partial(getattr, self._kernels, "step"))
-        self._begin_kernel = DirectCall(partial(getattr, self._kernels, "begin"))
+        self._step = DirectCall(partial(getattr, self.kernels, "step"))
+        self._begin_kernel = DirectCall(partial(getattr, self.kernels, "begin"))
         self._threads = threads_worth_using(self.size, threads)
-        self._free_deal = self._setup["free_deal"].copy()
+        self._free_deal = self.setup["free_deal"].copy()
 
-        setup = self._setup[0]
+        setup = self.setup[0]
         self.seats: list[int] = setup["seat_of_agent"][: setup["agents"]].tolist()
         self._waits = setup["wait"][self.seats]
         agents = (len(self.seats), self.size)
         records = (
-            self._setup.dtype["blank_state"].itemsize
-            + setup["seats"] * self._setup.dtype["blank_memory"].itemsize
+            self.setup.dtype["blank_state"].itemsize
+            + setup["seats"] * self.setup.dtype["blank_memory"].itemsize
         )
         results = len(self.seats) * (
             2 * setup["tokens"] * TOKEN().itemsize + 2 * self._waits.max() + REPORT.itemsize
@@ -118,21 +104,21 @@ class Batch:
         check_memory(
             self.size * int(records + results + adapter_bytes), f"a batch of {self.size:,} tables", advice
         )
-        self.states = np.zeros(self.size, self._setup.dtype["blank_state"])
-        self._memories = np.zeros((self.size, setup["seats"]), self._setup.dtype["blank_memory"])
+        self.states = np.zeros(self.size, self.setup.dtype["blank_state"])
+        self.memories = np.zeros((self.size, setup["seats"]), self.setup.dtype["blank_memory"])
         self.actions = np.zeros(agents, np.int64)
         self.tokens = np.zeros((*agents, setup["tokens"]), TOKEN)
         self.masks = np.zeros((*agents, self._waits.max() + 1), np.int8)
         self.reports = np.zeros(agents, REPORT)
-        self._dealt = False
+        self.is_dealt = False
         self._gather_arrays()
 
     def _gather_arrays(self) -> None:
         shared = (
-            self._setup,
-            self._knowledge,
+            self.setup,
+            self.knowledge,
             self.states,
-            self._memories,
+            self.memories,
             self.actions,
             self.masks,
             self.reports,
@@ -176,12 +162,12 @@ class Batch:
             self._deal(seed, chosen, which, everything)
 
     def _deal(self, seed: Any, chosen: Array, which: Array, everything: Array) -> None:
-        if seed is not None or not self._dealt:
+        if seed is not None or not self.is_dealt:
             seeds, episodes = self.states["seed"], self.states["episode"]
             for index, each in enumerate(table_seeds(seed, self.size)):
-                if which[index] and (each is not None or not self._dealt):
+                if which[index] and (each is not None or not self.is_dealt):
                     seeds[index], episodes[index] = random_seed() if each is None else each, 0
-        self._dealt = True
+        self.is_dealt = True
         self.tokens = np.empty_like(self.tokens)
         self._begin(chosen, which, everything)
 
@@ -191,34 +177,34 @@ class Batch:
             self._begin(self._free_deal, which, which)
 
     def _all_or_nothing(self) -> AbstractContextManager[None]:
-        return self._undone_on_error() if self._opponents else nullcontext()
+        return self._undone_on_error() if self.opponents else nullcontext()
 
     @contextmanager
     def _undone_on_error(self) -> Iterator[None]:
         """If a policy opponent raises or is interrupted, undo the step, or its move would be replaced."""
-        arrays = (self.states, self._memories, self.actions, self.masks, self.reports)
-        saved, tokens, dealt = [array.tobytes() for array in arrays], self.tokens, self._dealt
-        states = [copy.deepcopy(opponent.caller.state) for opponent in self._opponents]
+        arrays = (self.states, self.memories, self.actions, self.masks, self.reports)
+        saved, tokens, dealt = [array.tobytes() for array in arrays], self.tokens, self.is_dealt
+        states = [copy.deepcopy(opponent.caller.state) for opponent in self.opponents]
         try:
             yield
         except BaseException:
-            _restore(arrays, saved)
-            self.tokens, self._dealt = tokens, dealt
-            for opponent, state in zip(self._opponents, states, strict=True):
+            restore_arrays(arrays, saved)
+            self.tokens, self.is_dealt = tokens, dealt
+            for opponent, state in zip(self.opponents, states, strict=True):
                 opponent.caller.state = state
             raise
 
     def _begin(self, chosen: Array, to_deal: Array, to_observe: Array) -> None:
         marks = (np.array(each, bool) for each in (to_deal, to_observe))
         self._begin_kernel.call(self._arrays, self.tokens, chosen, *marks)
-        if self._opponents:
+        if self.opponents:
             self._ask_opponents(to_deal)
 
     def step(self, results: Results = NO_RESULTS) -> None:
         """Play `actions`, whose agents the caller has filled. `results` come from `new_results`."""
-        if not self._dealt:
+        if not self.is_dealt:
             self.require_dealt()
-        if not self._opponents:
+        if not self.opponents:
             self._advance(results)
             return
         with self._all_or_nothing():
@@ -244,19 +230,19 @@ class Batch:
     def _ask_opponents(self, moved: Array) -> None:
         self.actions[1:, moved] = self._waits[1:, None]
         due = self.reports["attends"] & moved & ~self.states["ended"]
-        for opponent in self._opponents:
+        for opponent in self.opponents:
             opponent.answer(due, self.states["fresh"], self.tokens, self.masks, self.actions)
 
     def check_action(self, agent: int) -> None:
         """Raise now if `step` would refuse this agent's action at the first table."""
         action = self.actions[agent, 0]
         inside = 0 <= action <= self._waits[agent]
-        if not inside or (self._setup["refuse_illegal"][0] and not self.masks[agent, 0, action]):
+        if not inside or (self.setup["refuse_illegal"][0] and not self.masks[agent, 0, action]):
             self._refuse(agent, 0)
 
     def _refuse(self, agent: int, index: int) -> NoReturn:
         action, where = self.actions[agent, index], f" at table {index}" if self.size > 1 else ""
-        if self._setup["single_advance"][0]:
+        if self.setup["single_advance"][0]:
             where += f" for {self.variant.options.seat_names()[self.seats[agent]]}"
         if not 0 <= action <= self._waits[agent]:
             raise InputError(f"action {action}{where} is outside the action space, 0..{self._waits[agent]}")
@@ -268,92 +254,32 @@ class Batch:
 
     def require_dealt(self) -> None:
         """Raise unless there has been a reset."""
-        if not self._dealt:
+        if not self.is_dealt:
             raise ResetNeeded("no cards have been dealt: call reset first")
 
     def metrics(self, wanted: Array, agent: int = 0) -> dict[str, Array]:
         """The game's metrics so far at the tables that `wanted` marks, and zero elsewhere."""
         names = self.variant.game.metrics
         values = np.zeros((len(names), self.size))
-        self._kernels.measure(self.states, self._setup, self.seats[agent], wanted, values)
+        self.kernels.measure(self.states, self.setup, self.seats[agent], wanted, values)
         return {name: values[row] for row, name in enumerate(names)}
 
     def view(self, agent: int = 0) -> dict[str, Array]:
         """What an agent sees at each table. It is observed afresh: the caller may have changed `tokens`."""
         self.require_dealt()
-        self._observe()
+        self.observe()
         return self.variant.fields("tokens").decode(self.tokens[agent])
 
-    def _observe(self) -> None:
+    def observe(self) -> None:
+        """Write every table's results afresh, from its state."""
         self.tokens = np.empty_like(self.tokens)
         self._begin(self._free_deal, np.zeros(self.size, bool), np.ones(self.size, bool))
 
     def true_state(self) -> dict[str, Array]:
-        """The game's true state, with a row for each table."""
-        self.require_dealt()
-        state = self.variant.game.truth("true_state")(self.states, self.variant.options)
-        return {name: np.array(state[name], np.int64) for name in self.variant.true_fields("tokens")}
-
-    def redeal(self, seed: Any) -> None:
-        """Redraw what the learner has not seen. Table i is reseeded with `seed + i`."""
-        self.require_dealt()
-        seeds = [random_seed() if each is None else each for each in table_seeds(seed, self.size)]
-        self._kernels.redeal(self.states, self._memories, self._setup, np.array(seeds, np.uint64))
-        if self.variant.game.offers("truth", "refit_players"):
-            self.variant.game.truth("refit_players")(
-                self.states, self._memories, self._setup, self._knowledge
-            )
+        return truth.true_state(self)
 
     def action_values(self, seat: int) -> Array:
-        """`[table, action]`: exact values for a seat, where the game has a solver."""
-        self.require_dealt()
-        return self.variant.game.truth("action_values")(self.states, self.variant.options, self._setup, seat)
+        return truth.action_values(self, seat)
 
     def best_actions(self) -> Array:
-        """`[table, action]`: True for each action that `expert` would hold best in the learner's place.
-
-        It goes by what that seat has been shown in this episode. A row is never empty, and never illegal.
-        """
-        self.require_dealt()
-        seat, mark = self.seats[0], self.variant.game.truth("best_actions")
-        legal = self.masks[0, :, : self._waits[0] + 1].astype(bool)
-        best = np.zeros_like(legal)
-        mark(self.states, self.variant.options, self._setup, seat, legal, best)
-        return np.where(legal.sum(axis=1, keepdims=True) == 1, legal, best)
-
-    def _fit(self) -> tuple[Any, ...]:
-        setup = self._setup[0]
-        seating = (
-            setup["kind"].tobytes(),
-            setup["parameter"].tobytes(),
-            *(each.identity for each in self._opponents),
-        )
-        records = (str(self.states.dtype), str(self._memories.dtype))
-        return self.variant.game.name, self.size, self.variant.options.integers(), seating, records
-
-    def _state(self) -> tuple[Array, ...]:
-        """Policy opponents answer as soon as they are shown a step, so their actions are state too."""
-        return self.states, self._memories, self.actions[1 : None if self._opponents else 1]
-
-    def get_state(self) -> Snapshot:
-        """A snapshot of every table."""
-        self.require_dealt()
-        arrays = tuple(array.tobytes() for array in self._state())
-        return Snapshot(self._fit(), arrays, copy.deepcopy(tuple(o.caller.state for o in self._opponents)))
-
-    def set_state(self, snapshot: Snapshot) -> None:
-        """Go on from a snapshot. One that does not fit is refused, and changes nothing."""
-        if not isinstance(snapshot, Snapshot):
-            raise InputError(f"set_state takes what get_state returned; got {type(snapshot).__name__}")
-        aspects = ("game", "number of tables", "set of options", "set of opponents", "release of card-envs")
-        for aspect, theirs, ours in zip(aspects, snapshot.fit, self._fit(), strict=True):
-            if theirs != ours and not (aspect == "number of tables" and theirs == 1):
-                raise InputError(f"this snapshot was taken with another {aspect}")
-        copies = self.size // snapshot.fit[1]
-        tables, memories, actions = snapshot.arrays
-        actions = np.frombuffer(actions, self.actions.dtype).repeat(copies).tobytes()  # By agent.
-        _restore(self._state(), (tables * copies, memories * copies, actions))
-        for opponent, state in zip(self._opponents, snapshot.opponents, strict=True):
-            opponent.caller.state = state and tuple(part.repeat(copies, axis=1) for part in state)
-        self._dealt = True
-        self._observe()
+        return truth.best_actions(self)

@@ -1,14 +1,11 @@
 """Observations that carry their action mask, as `mask_in_observation=True` gives them."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Space
 
-from card_envs.errors import InputError
-
-OBSERVATION, MASK = "observation", "action_mask"
+from card_envs.engine.definition.fields import MASK, OBSERVATION, without_mask
 
 
 def masked_space(observations: Space, actions: int) -> Dict:
@@ -21,20 +18,9 @@ def with_mask(observation: Any, mask: Any) -> dict[str, Any]:
     return {OBSERVATION: observation, MASK: np.array(mask, np.int8)}
 
 
-def without_mask(observation: Any, mask: Any = None) -> tuple[Any, Any]:
-    """The plain observation and the mask, from either form. A mask that is given beside it wins."""
-    if not isinstance(observation, Mapping):
-        return observation, mask
-    if observation.keys() != {OBSERVATION, MASK}:
-        raise InputError(
-            f"an observation that is a dict has the keys {OBSERVATION} and {MASK}; got {list(observation)}"
-        )
-    return observation[OBSERVATION], observation[MASK] if mask is None else mask
-
-
 def plain_space(space: Any) -> Any:
     """The observation's own space, from either form."""
-    return without_mask(space.spaces)[0] if isinstance(space, Dict) else space
+    return without_mask(space)[0]
 
 
 def reads_masked(policy: Any, otherwise: bool) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.batch import Batch
 
-_BY_TABLE = ("states", "_memories")
+_BY_TABLE = ("states", "memories")
 _BY_SEAT_AND_TABLE = ("actions", "tokens", "masks", "reports")
 
 
@@ -17,7 +17,7 @@ def step_only(batch: Batch, which: Array) -> None:
         batch.step()
         return
     part, tables = copy.copy(batch), np.flatnonzero(which)
-    part.size, part._opponents = len(tables), [opponent.at(tables) for opponent in batch._opponents]
+    part.size, part.opponents = len(tables), [opponent.at(tables) for opponent in batch.opponents]
     for name in (*_BY_TABLE, *_BY_SEAT_AND_TABLE):
         setattr(part, name, getattr(batch, name).take(tables, axis=int(name in _BY_SEAT_AND_TABLE)))
     part._gather_arrays()
@@ -27,5 +27,5 @@ def step_only(batch: Batch, which: Array) -> None:
         getattr(batch, name)[tables] = getattr(part, name)
     for name in _BY_SEAT_AND_TABLE:
         getattr(batch, name)[:, tables] = getattr(part, name)
-    for opponent, stepped in zip(batch._opponents, part._opponents, strict=True):
+    for opponent, stepped in zip(batch.opponents, part.opponents, strict=True):
         opponent.take_back(tables, stepped)

@@ -11,6 +11,8 @@ from scipy.stats import chisquare
 import card_envs
 from card_envs.engine.runtime.batch import Batch
 from card_envs.engine.runtime.seating import Seating
+from card_envs.engine.runtime.snapshots import restore_snapshot, take_snapshot
+from card_envs.engine.runtime.truth import redeal, true_state
 from card_envs.games.menagerie import glimpses as evidence
 from card_envs.registry import describe
 from support.games.menagerie import check
@@ -57,11 +59,11 @@ def test_with_four_cards_left_a_deal_is_as_likely_as_it_makes_the_glimpses_whate
             table.step(actions)
     assert table.held == [13, 0, 26, 13] and table.flipper == 2
     worlds = Batch(table.variant, 6000, seating=Seating.every_seat(), encoding="tokens")
-    worlds.set_state(table.batch.get_state())
+    restore_snapshot(worlds, take_snapshot(table.batch))
     for seed in (0, 10_000):  # The second redeal has only what the first one kept to go on.
-        worlds.redeal(seed)
+        redeal(worlds, seed)
         assert_distributed(
-            ranks_at(worlds.true_state(), (2, 25), (2, 12), (3, 12)),
+            ranks_at(true_state(worlds), (2, 25), (2, 12), (3, 12)),
             {
                 ranks: likelihood(ranks[0], glimpses[:looks]) * likelihood(ranks[1], glimpses[looks:])
                 for ranks in itertools.permutations(range(9, 13), 3)
@@ -86,9 +88,9 @@ def test_first_glimpses_of_a_card_in_several_windows_multiply(glimpsed):
 def test_a_card_that_was_called_on_falsely_is_never_redrawn_as_a_match():
     table = Table("K", "Q", "5", "7", calls="reflex").skip(2).window({2: "call"})
     worlds = Batch(table.variant, 500, seating=Seating.every_seat(), encoding="tokens")
-    worlds.set_state(table.batch.get_state())
-    worlds.redeal(0)
-    assert set(ranks_at(worlds.true_state(), (3, 13)).ravel()) == {*range(10), 12}
+    restore_snapshot(worlds, take_snapshot(table.batch))
+    redeal(worlds, 0)
+    assert set(ranks_at(true_state(worlds), (3, 13)).ravel()) == {*range(10), 12}
 
 
 @pytest.mark.parametrize("options", [{"players": 3}, {"calls": "reflex", "cue": True}, {"latency_ms": 60}])
@@ -99,7 +101,7 @@ def test_the_seats_history_replays_on_a_redealt_table(options):
 
     def play(choice, actions):
         batch.reset(seed, choice)
-        start, history = batch.true_state(), []
+        start, history = true_state(batch), []
         for step in range(length):
             if len(actions) == step:
                 masks = batch.masks[:, 0]
@@ -109,18 +111,18 @@ def test_the_seats_history_replays_on_a_redealt_table(options):
             batch.actions[:, 0] = actions[step]
             batch.step()
             history.append(
-                (batch.view(), batch.masks[0].copy(), batch.reports["reward"].copy(), batch.true_state())
+                (batch.view(), batch.masks[0].copy(), batch.reports["reward"].copy(), true_state(batch))
             )
         return start, history
 
     for seed in range(10):
         actions, length = [], 10 + 12 * seed
         start, history = play(None, actions)
-        first_seat, before = int(batch.states["first_seat"][0]), batch.true_state()
-        batch.redeal(seed)
+        first_seat, before = int(batch.states["first_seat"][0]), true_state(batch)
+        redeal(batch, seed)
         assert_same(batch.view(), history[-1][0])
         # Each card of the first deal gives way to the one that now lies where it ended.
-        now = batch.true_state()
+        now = true_state(batch)
         order, new_order = (np.lexsort((each["place"][0], each["holder"][0])) for each in (before, now))
         becomes = new_order[np.argsort(order)]
         dealt = np.lexsort(((start["holder"][0] - first_seat) % players, start["place"][0]))
@@ -149,7 +151,7 @@ def test_scripted_opponents_decide_afresh_on_the_card_that_is_now_there(turned):
         fresh.step(np.full(4000, action))
     worlds.set_state(env.unwrapped.get_state())
     worlds.redeal(0)
-    truth, usual = worlds.true_state(), fresh.true_state()["has_called"][:, 1].mean()
+    truth, usual = true_state(worlds), true_state(fresh)["has_called"][:, 1].mean()
     called, is_king = truth["has_called"][:, 1], truth["top"][:, 2] == 12
     assert 0.2 < usual < 0.8 and 50 < is_king.sum() < 3950
     assert called[is_king].mean() == pytest.approx(usual, abs=1.5 / is_king.sum() ** 0.5 + 0.02)
@@ -160,8 +162,8 @@ def test_the_order_of_naming_that_is_still_to_come_is_redrawn():
     table = card_envs.make_parallel("Menagerie")
     table.reset(seed=0)
     worlds = Batch(table.variant, 600, seating=Seating.every_seat())
-    worlds.set_state(table.get_state())
-    worlds.redeal(0)
+    restore_snapshot(worlds, table.get_state())
+    redeal(worlds, 0)
     assert len(np.unique(worlds.states["naming_order"], axis=0)) == 6
     assert set(worlds.states["first_seat"]) == {0, 1, 2, 3}
 
