@@ -41,12 +41,18 @@ nav:
       - training.md
       - evaluating.md
       - analysis.md
+      - ranking.md
+      - benchmark.md
       - playing.md
       - sharing.md
   - Results:
-      - ranking.md
-      - benchmark.md
-      - speed.md
+      - results/index.md
+      - results/ranking.md
+      - results/benchmark.md
+      - results/agents.md
+      - results/menagerie.md
+      - results/games.md
+      - results/speed.md
   - Other trainers:
       - trainers.md
       - jax.md

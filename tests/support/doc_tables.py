@@ -1,12 +1,17 @@
-"""The parts of the docs that are made from the code and the results. `make docs` rewrites them."""
+"""The parts of the docs that are made from the code and the results.
+
+`make docs` rewrites them all, and `python -m support.doc_tables PAGE...` only those pages.
+"""
 
 import dataclasses
 import json
 import re
+import sys
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from card_agents.cores import CORES
 from card_agents.runs.settings import LEARNERS
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe, resolve_id
@@ -87,13 +92,14 @@ def speed():
             api = row["api"] + (f", batch {row['batch']}" if row["batch"] not in (1, 1024) else "")
             subjects.setdefault((name, api), {})[row["play"]] = row
 
-    def both(plays, key, form):
-        values = [plays[play][key] for play in ("expert", "random") if play in plays]
-        return " / ".join(form.format(value) for value in values if value is not None)
+    def rate(row):
+        return f"{float(format(row['steps_per_second'], '.3g')):,.0f}" if row else ""
 
-    columns = [("steps_per_second", "{:,.0f}"), ("times_popgym", "{:.3g}"), ("times_envpool", "{:.3g}")]
-    lines = [[*subject, *(both(plays, *column) for column in columns)] for subject, plays in subjects.items()]
-    return table(["game", "API", "steps/s (expert / random)", "x POPGym", "x EnvPool"], lines)
+    lines = [
+        [*subject, rate(plays.get("expert")), rate(plays.get("random"))]
+        for subject, plays in subjects.items()
+    ]
+    return table(["game", "API", "steps/s, expert play", "steps/s, random play"], lines)
 
 
 def scaling():
@@ -115,7 +121,16 @@ def study(name, place="0"):
     """One of the tables that a study prints."""
     module = "popgym.__main__" if name == "popgym" else name
     header, *lines = import_module(f"card_experiments.studies.{module}").tables(results(name))[int(place)]
-    return table(header, lines)
+    return table(
+        header, [[re.sub(r"PPO, (gru|lstm)$", r"\g<0> network", first), *rest] for first, *rest in lines]
+    )
+
+
+def agent_of(row):
+    """A benchmark row's label. A core and a network may have one name, so it says which this is."""
+    if row.label not in CORES:
+        return f"`{row.label}`"
+    return f"`{row.label} {'core' if row.agent == 'core' else 'network'}`"
 
 
 def rounded(score, places=2):
@@ -135,13 +150,13 @@ def benchmark(config):
         mean, low, high = map(rounded, (row.mean("score"), min(scores), max(scores)))
         return f"{mean} ({low} to {high})" if max(scores) - min(scores) > 0.2 else mean
 
-    columns, lines = ("ppo", "dqn", "gru"), []
+    columns, lines = ("`ppo`", "`dqn`", "`gru network`"), []
     for label, rows in by_task(published_rows(config)).items():
-        scores = {row.label: figure(row) for row in rows if row.learns and "frozen" not in row.label}
+        scores = {agent_of(row): figure(row) for row in rows if row.learns and "frozen" not in row.label}
         own = [scores.pop(name, "") for name in columns]
-        others = "; ".join(f"`{name}` {score}" for name, score in scores.items())
+        others = "; ".join(f"{name} {score}" for name, score in scores.items())
         lines.append([label, f"{rows[0].task.steps:,}", *own, others])
-    return table(["id", "steps", *(f"`{name}`" for name in columns), "others"], lines)
+    return table(["id", "steps", *columns, "others"], lines)
 
 
 def settings():
@@ -184,7 +199,7 @@ def budgets():
 
 
 @cache
-def _ranking(budget, ladder=None, supervised=False):
+def shipped_ranking(budget, ladder=None, supervised=False):
     budget = dataclasses.replace(BUDGETS[budget], supervised=supervised)
     plan = make_plan([], [LADDERS[ladder]] if ladder else DEFAULT_LADDERS, budget)
     return summarise(plan, PublishedStore(ROOT / "no such folder", plan.budget, []), with_costs=False)
@@ -194,13 +209,13 @@ def rungs(budget, ladder):
     """Each core's score on each rung of one ladder."""
     lines = [
         [f"`{row['core']}`", *(interval(rung["score"]) for rung in row["ladders"][ladder]["rungs"])]
-        for row in _ranking(budget, ladder).cores
+        for row in shipped_ranking(budget, ladder).cores
     ]
     return table(["core", *(rung.label for rung in LADDERS[ladder].rungs)], lines)
 
 
 def labels(budget):
-    header, *lines = main_table(_ranking(budget, supervised=True), "`{}`".format, with_costs=False)
+    header, *lines = main_table(shipped_ranking(budget, supervised=True), "`{}`".format, with_costs=False)
     return table(header, lines)
 
 
@@ -212,12 +227,12 @@ def learning(part):
 
 
 def ranking(budget):
-    header, *lines = main_table(_ranking(budget), "`{}`".format, with_costs=False)
+    header, *lines = main_table(shipped_ranking(budget), "`{}`".format, with_costs=False)
     return table(header, lines)
 
 
 def gap(budget):
-    header, *lines = gap_table(_ranking(budget))
+    header, *lines = gap_table(shipped_ranking(budget))
     return table(header, lines)
 
 
@@ -238,7 +253,7 @@ def by_seed(config):
     lines = [
         [
             row.task.label,
-            f"`{row.label}`",
+            agent_of(row),
             f"{row.task.steps:,}",
             ", ".join(rounded(score, 3) for score in seed_scores(row)),
         ]
@@ -262,7 +277,7 @@ def refreshed(text):
 
 
 if __name__ == "__main__":
-    for page in PAGES:
+    for page in map(Path, sys.argv[1:]) if sys.argv[1:] else PAGES:
         text = page.read_text(encoding="utf-8")
         if (fresh := refreshed(text)) != text:
             page.write_text(fresh, encoding="utf-8")
