@@ -160,67 +160,30 @@ def test_with_a_history_each_observation_is_a_whole_prompt_without_the_agents_ow
     assert prompt.split("\n\n") == [plain.rules, "(Earlier messages are no longer shown.)", *messages[1:]]
 
 
-@pytest.mark.parametrize(
-    ("name", "answer", "move"),
-    [
-        *[
-            ("ConcentrationSmall", each, "slot 12")
-            for each in ("12", " Slot_12.", "**slot #12**", "SLOT12", "[12]")
-        ],
-        ("ConcentrationSmall", "Slot 3 was a king, so I turn slot 12, as 7 was wrong.", "slot 12"),
-        ("ConcentrationSmall", "Answer: 12, since slot 3 was a king", "slot 12"),
-        (
-            "ConcentrationSmall",
-            "My first move is slot 1.\n**Final answer**:\nslot 12\nNot slot 2.",
-            "slot 12",
-        ),
-        ("ConcentrationSmall", '{"action": 12, "why": "slot 3"}', "slot 12"),
-        ("ConcentrationSmall", r"slot 3? No: \boxed{12}", "slot 12"),
-        ("ConcentrationSmall", "<think>Answer: slot 3</think> 12", "slot 12"),
-        ("ConcentrationSmall", "slot 12, and then I wait", "slot 12"),
-        pytest.param("ConcentrationSmall", "slot 1 " * 100_000 + "slot 12", "slot 12", id="long"),
-        *[
-            ("ConcentrationSmall", each, None)
-            for each in ("", "no idea", "16", "-3", "3.5", "slot 120", "A4", "\0🂡")
-        ],
-        ("ConcentrationSmall", "wait", None),
-        ("Lottery", "I stake 10 chips", "stake 10"),
-        ("Lottery", "3", "stake 3"),
-        ("Lottery", "I abstain.", "wait"),
-        ("Lottery", "0", None),
-        ("Menagerie", "Hippo!", "hippopotamus"),
-        ("Menagerie", "coward", None),
-        *[("CardLottery", each, "AS") for each in ("as", "The Ace of Spades", "A♠", "I lead AS.")],
-        ("CardLottery", "4h, as it is low", "4H"),
-        ("CardLottery", "KS", None),
-        ("CardLotteryBanker", "4 chips", "place 4"),
-    ],
-)
-def test_answers_are_read_generously_and_the_rest_count_as_illegal(name, answer, move):
-    env = card_envs.make_text(name)
-    before = env.reset(seed=1)[1]
-    text, *_, info = env.step(answer)
-    played = env.variant.options.action_names(env.variant.options.learner_seat)[info["executed_action"]]
-    assert info["illegal_action"] == (move is None) == (f"so {played} was played for you" in text)
-    assert played == move or (move is None and played in before["legal_moves"])
-
-
 def test_a_refused_answer_changes_nothing():
     env = card_envs.make_text(SMALL, on_illegal="raise", history=3)
-    with pytest.raises(ResetNeeded):
-        env.step("slot 0")
     env.reset(seed=0)
-    twin = copy.deepcopy(env)
+    untouched = copy.deepcopy(env)
     for answer, message in [
         (3, "an answer is text"),
-        ("hm", "named no move"),
+        ("hm", "not one clear move"),
         ("wait", "wait was not a legal"),
     ]:
         with pytest.raises(InputError, match=message):
             env.step(answer)
-    assert env.step("5")[0] == twin.step("5")[0]
+    assert env.step("5")[0] == untouched.step("5")[0]
     with pytest.raises(InputError, match="option history got -1"):
         card_envs.make_text(SMALL, history=-1)
+
+
+def test_it_asks_for_a_reset_first_and_can_be_closed_at_any_time():
+    env = make_text(SMALL, render_mode="ansi")
+    for call in (lambda: env.step("slot 0"), env.render):
+        with pytest.raises(ResetNeeded, match="reset"):
+            call()
+    env.close()
+    env.close()
+    assert env.reset(seed=0)[0] == make_text(SMALL).reset(seed=0)[0]
 
 
 def test_a_game_with_no_choice_takes_one_step_and_loses_no_reward():

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Text
 
-from card_envs.adapters.text.answers import LONGEST_ANSWER, AnswerReader
+from card_envs.adapters.text.answers import HOW_TO_ANSWER, LONGEST_ANSWER, AnswerReader
 from card_envs.engine.definition.options import integer
 from card_envs.engine.definition.protocols import View
 from card_envs.engine.definition.records import Array
@@ -21,10 +21,6 @@ from card_envs.errors import InputError
 
 MAX_HISTORY = 10_000
 _LONGEST_OBSERVATION = 2**24
-_HOW_TO_ANSWER = (
-    "Answer with one of the legal moves. If you explain yourself, end with a line that gives it after "
-    '"Answer:". If you name no legal move, a random one is played for you.'
-)
 
 
 class _PlainNarration:
@@ -59,7 +55,7 @@ class TextEnv(gym.Env):
         self._names = list(variant.options.action_names(self._seat))
         self._refuses_illegal = env.spec.kwargs.get("on_illegal") == "raise"
         narration = self._narration()
-        self.rules = f"{narration.rules(variant.options, self._seat)}\n{_HOW_TO_ANSWER}"
+        self.rules = f"{narration.rules(variant.options, self._seat)}\n{HOW_TO_ANSWER}"
         spellings = (
             narration.spellings(variant.options, self._seat) if hasattr(narration, "spellings") else {}
         )
@@ -76,11 +72,16 @@ class TextEnv(gym.Env):
         game = self.variant.game
         return game.module("narration") if game.has("narration") else _PlainNarration(self.variant)
 
+    @property
+    def np_random_seed(self) -> int:
+        """That of the environment inside, which deals the cards."""
+        return self.env.np_random_seed
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        super().reset(seed=None if seed is None else int(seed))
+        self.np_random = self.env.np_random
         self._view: View | None = None
         self._reward, self._answers = 0.0, 0
         if self._history is not None:
@@ -97,9 +98,13 @@ class TextEnv(gym.Env):
             raise ResetNeeded("no game is being played: call reset")
         if not isinstance(action, str):
             raise InputError(f"an answer is text; got {action!r}")
-        move = self._read(action, self._mask)
+        move = self._read(action)
         is_illegal = move is None or not self._mask[move]
-        fault = "your answer named no move" if move is None else f"{self._names[move]} was not a legal move"
+        fault = (
+            "your answer was not one clear move"
+            if move is None
+            else f"{self._names[move]} was not a legal move"
+        )
         if is_illegal and self._refuses_illegal:
             raise InputError(f"{fault}; the legal moves are {', '.join(self._legal_moves(self._mask))}")
         lines: list[str]
