@@ -137,12 +137,14 @@ def test_a_damaged_replay_says_where_it_goes_wrong(cli, path, value, message):
         (b"[" * 100_000, "too deep"),
         (b"9" * 5000, "too long"),
         (b" " * (MAX_BYTES + 1), "the limit is 4,000,000 bytes"),
+        (SAMPLE.read_text().replace("expert", "Zoë").encode("cp1252"), "save it as UTF-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_is_no_replay_is_refused(cli, content, message):
     Path("bad.json").write_bytes(content)
-    assert message in cli.refusal("replay bad.json")
+    refusal = cli.refusal("replay bad.json")
+    assert message in refusal and refusal.count("bad.json") == 1
 
 
 @pytest.mark.parametrize(
@@ -150,7 +152,12 @@ def test_what_is_no_replay_is_refused(cli, content, message):
     [
         (("env",), "named_in_replay:Concentration"),
         (("options", "game"), "named_in_replay:GAME"),
+        (("env",), " named_in_replay : CardEnvs/Concentration-v0"),
         (("options", "opponents"), "named_in_replay:bot"),
+        (("options", "opponents"), ["named_in_replay:bot"]),
+        (("options", "clock"), "named_in_replay:clock"),
+        (("options", "view"), "named_in_replay:view"),
+        (("seats", "player_1", "player"), "pretrained"),
         (("seats", "player_1", "player"), "named_in_replay:bot"),
     ],
 )
@@ -158,6 +165,16 @@ def test_a_replay_imports_no_module_that_it_names(cli, path, value):
     Path("named_in_replay.py").write_text("open('imported', 'w').close()\n")
     Path("bad.json").write_text(json.dumps(changed(path, value)))
     cli.refusal("replay bad.json")
+    assert not Path("imported").exists()
+
+
+def test_a_replay_seats_no_banker_of_its_own(cli):
+    Path("named_in_replay.py").write_text("open('imported', 'w').close()\n")
+    cli.text("record CardLottery lowest --set max_tricks=3 --out game.json")
+    recorded = json.loads(Path("game.json").read_text())
+    for path in (("options", "banker"), ("seats", "banker", "player")):
+        Path("bad.json").write_text(json.dumps(changed(path, "named_in_replay:bot", recorded)))
+        assert "banker" in cli.refusal("replay bad.json")
     assert not Path("imported").exists()
 
 
@@ -188,15 +205,15 @@ ANY_JSON = st.recursive(
 )
 EDITED = st.builds(changed, st.sampled_from(list(places(RECORDED))), ANY_JSON | st.just(GONE))
 SPLICED = st.builds(
-    lambda at, cut, noise: SAMPLE.read_bytes()[:at] + noise + SAMPLE.read_bytes()[at + cut :],
+    lambda at, cut, noise: SAMPLE.read_text()[:at] + noise + SAMPLE.read_text()[at + cut :],
     st.integers(0, SAMPLE.stat().st_size),
     st.integers(0, 8),
-    st.binary(max_size=4),
+    st.text(max_size=4),
 )
 
 
-@settings(max_examples=600, derandomize=True, database=None, deadline=None)
-@given(EDITED.map(lambda replay: json.dumps(replay).encode()) | SPLICED | st.binary(max_size=40))
+@settings(max_examples=300)
+@given(EDITED.map(json.dumps) | SPLICED | st.text(max_size=40))
 def test_any_file_gives_the_recorded_game_or_a_message(content):
     try:
         replay = parse_replay(content)

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         try:
             person.play()
         finally:
-            game_output.print_result(lineup.recorded, args)
             game_output.write_outputs(lineup.recorded, args)
+            game_output.print_result(lineup.recorded, args)
         if lineup.recorded.over:
             person.show_result()

@@ -3,7 +3,7 @@
 import argparse
 
 from card_envs.errors import InputError, require
-from card_envs.registry import has_batch
+from card_envs.registry import describe, has_batch
 from card_experiments.commands.shared import arguments, game_output
 
 
@@ -25,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     env_id, options = game_output.seating_of(args)
     if not has_batch(env_id):
-        raise InputError(
-            f"record runs on the simulated clock: use the simulated twin of {env_id}, with latency_ms"
-        )
+        handicap = describe(env_id).game.handicap
+        advice = f", with {handicap.option}" if handicap else ""
+        raise InputError(f"{env_id} is on the wall clock: record its game on the simulated clock{advice}")
     if args.episodes is not None:
         _record_dataset(env_id, options, args)
         return

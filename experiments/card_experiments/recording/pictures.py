@@ -6,7 +6,6 @@ from pathlib import Path
 
 from PIL import Image
 
-from card_agents.system.files import replacing
 from card_envs.errors import InputError
 from card_envs.rendering.artist import Artist
 from card_envs.rendering.scene import Shot
@@ -54,7 +53,7 @@ def write_picture(recorded: RecordedGame, path: Path, framing: Framing) -> None:
             (framing.width, full.height * framing.width // full.width), Image.Resampling.HAMMING
         )
 
-    with replacing(path) as draft, draft.open("wb") as file:
+    with path.open("wb") as file:
         if path.suffix.lower() == ".png":
             picture(shots[0]).save(file, "PNG", optimize=True)
         else:

@@ -5,16 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from reprlib import repr as brief
 
+from card_agents.user_input.text_files import read_text
 from card_envs.errors import InputError
 from card_envs.registry import describe, resolve_id
 from card_experiments.recording.lineup import replay_options
 from card_experiments.recording.recorded_game import RecordedGame, checksum
-from card_experiments.recording.replays import Replay, Seat, check_keys, read_replay
+from card_experiments.recording.replays import MAX_BYTES, Replay, Seat, check_keys, parse_replay
 
 
 def open_replay(path: Path) -> RecordedGame:
+    text = read_text(path, MAX_BYTES)
     try:
-        return play_back(read_replay(path))
+        return play_back(parse_replay(text))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -3,11 +3,9 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
 
-from card_agents.system.files import write_atomically
 from card_envs.engine.definition.options import is_integer
 from card_envs.engine.runtime.seeds import SEED_LIMIT
 from card_envs.errors import InputError
@@ -32,7 +30,7 @@ class Replay:
     result: dict[str, float] | None = None  # None if the game was left unfinished.
 
 
-def write_replay(replay: Replay, path: Path) -> None:
+def format_replay(replay: Replay) -> str:
     seats = []
     for name, seat in replay.seats.items():
         entry = {"player": seat.player, "actions": seat.actions, "checks": seat.checks and seat.checks.hex()}
@@ -43,18 +41,11 @@ def write_replay(replay: Replay, path: Path) -> None:
     text = "\n".join(["{", *lines, '  "seats": {', ",\n".join(seats), "  }", "}", ""])
     if len(text) > MAX_BYTES:
         raise InputError(f"this game is too long for a replay: the limit is {MAX_BYTES:,} bytes")
-    write_atomically(path, text)
+    return text
 
 
-def read_replay(path: Path) -> Replay:
-    with path.open("rb") as file:
-        return parse_replay(file.read(MAX_BYTES + 1))
-
-
-def parse_replay(content: bytes) -> Replay:
-    if len(content) > MAX_BYTES:
-        raise InputError(f"it is too large for a replay: the limit is {MAX_BYTES:,} bytes")
-    top = _object(_json(content), "the file")
+def parse_replay(text: str) -> Replay:
+    top = _object(_json(text), "the file")
     version = top.get("format_version", FORMAT_VERSION)
     if not is_integer(version) or version != FORMAT_VERSION:
         raise InputError(f"format_version is {brief(version)}; this release reads version {FORMAT_VERSION}")
@@ -72,11 +63,7 @@ def parse_replay(content: bytes) -> Replay:
     return Replay(env, _object(top.get("options", {}), "options"), seed, seats, result)
 
 
-def _json(content: bytes) -> Any:
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", "replace")  # Only a player's label can hold anything but ASCII.
+def _json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats, parse_float=_number)
     except InputError:
@@ -132,8 +119,7 @@ def _seat(entry: Any, where: str) -> Seat:
     _expect(isinstance(player, str), f"player of {where}", player, "a name")
     _expect(isinstance(actions, list | None), f"actions of {where}", actions, "a list")
     for number, action in enumerate(actions or (), start=1):
-        if not is_integer(action):
-            _expect(False, f"action {number} of {where}", action, "a whole number")
+        _expect(is_integer(action), f"action {number} of {where}", action, "a whole number")
     if checks is None:
         return Seat(player, actions)
     if actions is None:

@@ -1,10 +1,15 @@
 """Arguments and output that `play`, `record` and `replay` share."""
 
 import argparse
+import filecmp
+import os
+import shutil
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from card_agents.system.files import check_writable
+from card_agents.system.files import check_writable, replacing
+from card_agents.user_input.text_files import read_text
 from card_envs.errors import InputError, require
 from card_experiments.commands.shared import arguments
 from card_experiments.configs.option_parsing import options_as_meant
@@ -65,19 +70,45 @@ def check_outputs(args: argparse.Namespace) -> None:
             raise InputError(f"--out got {path}, where no file can be written: {error}") from None
         if path.suffix.lower() != ".json":
             require("render", "writing a picture")
+        elif _has_content(path):
+            _require_replay(path)
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _require_replay(path: Path) -> None:
+    """Any other JSON file, such as a run's config, is needed under its own name."""
+    from card_experiments.recording.replays import MAX_BYTES, parse_replay
+
+    try:
+        parse_replay(read_text(path, MAX_BYTES))
+    except InputError:
+        raise InputError(f"--out got {path}, which exists and is not a replay: choose another name") from None
 
 
 def write_outputs(recorded: "RecordedGame", args: argparse.Namespace) -> None:
-    from card_experiments.recording.replays import write_replay
+    from card_experiments.recording.replays import format_replay
 
     # Replays go first: every picture can be made again from one.
     for path in sorted(args.out, key=lambda path: path.suffix.lower() != ".json"):
-        if path.suffix.lower() == ".json":
-            write_replay(recorded.replay(), path)
-        else:
-            from card_experiments.recording.pictures import Framing, write_picture
+        with replacing(path) as draft:
+            if path.suffix.lower() == ".json":
+                draft.write_bytes(format_replay(recorded.replay()).encode())
+            else:
+                from card_experiments.recording.pictures import Framing, write_picture
 
-            write_picture(recorded, path, Framing(args.width, args.start, args.seconds, args.speed))
+                write_picture(recorded, draft, Framing(args.width, args.start, args.seconds, args.speed))
+            if _has_content(path) and not filecmp.cmp(path, draft, shallow=False):
+                _keep_a_copy(path)
+
+
+def _keep_a_copy(path: Path) -> None:
+    """A game that a person played, or an agent that has since changed, cannot be recorded again."""
+    names = (path.with_stem(f"{path.stem}.{number}") for number in count(1))
+    kept = shutil.copy2(path, next(name for name in names if not os.path.lexists(name)))
+    arguments.tell(f"card-envs: the earlier {path} is kept as {kept}")
 
 
 def print_result(recorded: "RecordedGame", args: argparse.Namespace) -> None:
