@@ -65,6 +65,27 @@ CATALOGUE = (
         "capacity (`ranks`) and retention (`delay`)",
         {"view": "events", "study": True, "match": "rank_color"},
     ),
+    Entry(
+        "ConcentrationOverwrite",
+        CONCENTRATION,
+        "a study of 8 cards, then 32 swaps that are shown",
+        "replacing what it holds",
+        {
+            "view": "events",
+            "study": True,
+            "match": "rank_color",
+            "ranks": 2,
+            "swaps": 32,
+            "swaps_shown": True,
+        },
+    ),
+    Entry(
+        "ConcentrationSwaps",
+        CONCENTRATION,
+        "a study of 4 cards, then 16 swaps, face down",
+        "tracking of state",
+        {"view": "events", "study": True, "match": "rank_color", "ranks": 1, "swaps": 16},
+    ),
     Entry("Menagerie", MENAGERIE, "simulated clock", "speed against accuracy, memory for names"),
     Entry(
         "MenagerieRecall",

@@ -1,5 +1,6 @@
 """Concentration on a stacked board, with every seat in hand."""
 
+import gymnasium as gym
 import numpy as np
 
 import card_envs
@@ -9,11 +10,24 @@ ID = "CardEnvs/Concentration-v0"
 BOARD = ["2C", "2S", "3C", "3S", "2D", "2H", "3D", "3H"]
 
 
+def scripted_returns(env_id, tables, player="expert", **options):
+    """Of one episode at each table."""
+    envs = gym.make_vec(env_id, tables, encoding="tokens", **options)
+    policy, state = card_envs.scripted(player, env_id, **options), None
+    policy.set_random_seed(0)
+    (observations, info), returns, live = envs.reset(seed=0), np.zeros(tables), np.ones(tables, bool)
+    while live.any():
+        actions, state = policy.predict(observations, state, action_masks=info["action_mask"])
+        observations, rewards, terminated, _, info = envs.step(actions)
+        returns, live = returns + live * rewards, live & ~terminated
+    return returns
+
+
 class Table:
-    def __init__(self, first_seat=0, cards=BOARD, **options):
+    def __init__(self, first_seat=0, deck=BOARD, **options):
         self.env = card_envs.make_parallel(ID, on_illegal="raise", **{"ranks": 2, **options})
         self.observations, self.infos = self.env.reset(
-            seed=0, options={"decks": [cards], "first_seat": first_seat}
+            seed=0, options={"decks": [deck], "first_seat": first_seat}
         )
 
     def turn(self, *slots):
@@ -21,6 +35,15 @@ class Table:
             mover = f"player_{self.view()['mover']}"
             self.observations, rewards, self.over, _, self.infos = self.env.step({mover: slot})
         return list(rewards.values())
+
+    def watch(self):
+        """Wait until play begins, and return what each step until then showed."""
+        views = []
+        while self.legal(self.view()["mover"]) == [self.env.variant.options.slots]:
+            views.append(self.view())
+            self.observations, rewards, *_ = self.env.step({})
+            assert not any(rewards.values())
+        return views
 
     def view(self, seat=0):
         return {

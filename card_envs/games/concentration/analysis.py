@@ -7,11 +7,14 @@ import numpy as np
 from card_envs.authoring import Array, Batch, Chart, Columns, Curve, Log, Mean
 from card_envs.games.concentration.constants import FIRST_CARD, MAX_SLOTS, MISSED, STUDIED, TAKEN
 from card_envs.games.concentration.options import ConcentrationOptions
-from card_envs.games.concentration.players import is_solvable
 from card_envs.games.concentration.truth import ROUNDING
 
 EXACT_LAGS = 16  # Longer ones are pooled, four points to a doubling.
 NEVER = np.iinfo(np.int64).max
+
+
+def is_solvable(options: ConcentrationOptions) -> bool:
+    return not options.why_unsolvable()
 
 
 class GameLog(Log):

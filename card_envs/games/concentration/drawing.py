@@ -16,12 +16,13 @@ from card_envs.games.concentration.constants import (
     SEEN,
     SEEN_PARTNER,
     STUDIED,
+    SWAPPED,
     TAKEN,
 )
 from card_envs.games.concentration.options import ConcentrationOptions
 
 _BOARD = Rect(14, CLOTH.top + 10, CLOTH.width - 28, CLOTH.height - 80)
-_OUTLINES = {FIRST_CARD: GOLD, MISSED: CORAL, TAKEN: MINT, STUDIED: GOLD, DECOY: CORAL}
+_OUTLINES = {FIRST_CARD: GOLD, MISSED: CORAL, TAKEN: MINT, STUDIED: GOLD, DECOY: CORAL, SWAPPED: GOLD}
 _RECALLED = {SEEN: MIST, SEEN_PARTNER: MINT}
 _GAP = 9
 
@@ -55,8 +56,10 @@ def _on_board(scene: Scene) -> Scene:
     status, face = np.zeros((2, slots), np.int64)
     if scene.mask is not None and scene.mask[:slots].any():
         status[:] = np.where(scene.mask[:slots], FACE_DOWN, TAKEN)
-    if 2 * view["pairs"].sum() == slots:
-        status[:] = TAKEN
+    elif scene.options.laid < slots or 2 * view["pairs"].sum() == slots:
+        status[:] = TAKEN  # No card is left, or nothing in view says which slots hold one.
+    if view["outcome"] == SWAPPED:
+        status[view["other"] - 1] = SWAPPED
     ends_turn = view["outcome"] in (TAKEN, MISSED)
     for event in (scene.before, view) if ends_turn else (view,):
         if event is not None and event["outcome"] != NOTHING:
@@ -89,7 +92,9 @@ def _draw_board(canvas: Canvas, scene: Scene) -> None:
                 canvas.outline(area, _OUTLINES[status])
         else:
             area = canvas.back(at, width, 0 if gone else 1)
-            if "seen" in scene.view and scene.view["seen"][slot] in _RECALLED:
+            if status == SWAPPED:
+                canvas.outline(area, _OUTLINES[status])
+            elif "seen" in scene.view and scene.view["seen"][slot] in _RECALLED:
                 canvas.outline(area, _RECALLED[scene.view["seen"][slot]])
         canvas.control(area, slot)
 
@@ -98,17 +103,20 @@ def _is_pause(scene: Scene) -> bool:
     """Whether this is an empty step of a study's delay, as far as the mask tells."""
     options, view = scene.options, scene.view
     waits = scene.mask is not None and bool(scene.mask[-1])
-    return options.study and waits and view["turns_left"] == options.turn_limit and not view["face"].any()
+    shows_nothing = not view["face"].any() and SWAPPED not in view["status"]
+    return options.study and waits and view["turns_left"] == options.turn_limit and shows_nothing
 
 
 def _caption(canvas: Canvas, scene: Scene) -> str:
     view, mover = scene.view, scene.name(int(scene.view["mover"]))
-    if (view["status"] == TAKEN).all():
+    if 2 * view["pairs"].sum() == scene.options.laid:
         return "Every pair is taken."
     if view["turns_left"] == 0:
         return "The turns are used up."
     if STUDIED in view["status"]:
         return "Remember this card."
+    if SWAPPED in view["status"]:
+        return "These two cards change places."
     if DECOY in view["status"]:
         return "A decoy: ignore it."
     if _is_pause(scene):

@@ -27,6 +27,7 @@ from card_envs.games.concentration.constants import (
     SEEN,
     SEEN_PARTNER,
     STUDIED,
+    SWAPPED,
     TAKEN,
 )
 from card_envs.games.concentration.options import ConcentrationOptions
@@ -43,9 +44,10 @@ _EVENTS = {
 
 
 def rules(options: ConcentrationOptions, seat: int) -> str:
+    slots = f"{'some of ' * (options.laid < options.slots)}slots 0 to {options.slots - 1}"
     lines = [
-        f"This is Concentration. {options.slots} cards lie face down in slots 0 to {options.slots - 1}, and "
-        f"never move. {company(options.players)}",
+        f"This is Concentration. {options.laid} cards lie face down in {slots}, and never move"
+        f"{' once play has begun' * bool(options.swaps)}. {company(options.players)}",
         "A turn is two moves, each of which turns up one card. Two cards of the same "
         f"{_ALIKE[options.match]} are a pair, and are taken off the table. Any other two are a miss, and go "
         "face down again.",
@@ -56,8 +58,15 @@ def rules(options: ConcentrationOptions, seat: int) -> str:
     ]
     if options.study:
         decoys = " Decoys follow, which are made up: ignore them." if options.decoys and options.delay else ""
-        lines.append(f"Before play you study every card once.{decoys}")
+        lines.append(f"Before play you study every card once.{_swaps(options)}{decoys}")
     return "\n".join(lines)
+
+
+def _swaps(options: ConcentrationOptions) -> str:
+    if not options.swaps:
+        return ""
+    told = "study both cards again, in their new slots" if options.swaps_shown else "are told only the slots"
+    return f" Then, {counted(options.swaps, 'time')}, two cards change places. After a swap you {told}."
 
 
 def spellings(options: ConcentrationOptions, seat: int) -> dict[str, int]:
@@ -77,10 +86,14 @@ def _face(options: ConcentrationOptions, face: int) -> str:
 def _shown(options: ConcentrationOptions, before: View | None, view: View) -> tuple[int, dict[int, int]]:
     """What has just happened, and the faces that it shows, by slot."""
     if options.view == "events":
-        return int(view["outcome"]), {int(view["slot"]) - 1: int(view["face"])}
+        others = [view["other"]] if view["outcome"] == SWAPPED else []
+        return int(view["outcome"]), {int(slot) - 1: int(view["face"]) for slot in (view["slot"], *others)}
     status = view["status"]
     was_taken = status == TAKEN if before is None else before["status"] == TAKEN
-    slots = np.flatnonzero((status >= FIRST_CARD) | ((status == TAKEN) & ~was_taken)).tolist()
+    just_taken = (
+        (status == TAKEN) & ~was_taken & (view["face"] > 0)
+    )  # A decoy may have covered an empty slot.
+    slots = np.flatnonzero((status >= FIRST_CARD) | just_taken).tolist()
     return int(status[slots[0]]) if slots else NOTHING, {slot: int(view["face"][slot]) for slot in slots}
 
 
@@ -88,6 +101,8 @@ def events(options: ConcentrationOptions, before: View | None, view: View, seat:
     outcome, faces = _shown(options, before, view)
     if outcome == NOTHING:
         return []
+    if outcome == SWAPPED:
+        return [f"Swap: the cards in slots {' and '.join(map(str, faces))} change places."]
     cards = listed(f"slot {slot} shows {_face(options, face)}" for slot, face in faces.items())
     mover = int(view["mover"])
     return [

@@ -22,9 +22,11 @@ from card_envs.games.concentration.constants import (
     MAX_SLOTS,
     NOTHING,
     STUDIED,
+    SWAPPED,
     TAKEN,
 )
 from card_envs.games.concentration.options import ConcentrationOptions
+from card_envs.games.concentration.rules import exchange
 
 GREEDY, EXACT = 1, 2
 DEFAULT_SPAN = 8
@@ -42,17 +44,17 @@ MEMORY = memory_record(
 )
 
 
-def is_solvable(options: ConcentrationOptions) -> bool:
-    positions = solver.count_positions(options.classes, options.copies)
-    return options.players <= 2 and positions <= solver.MAX_POSITIONS
+def expert_uses_solver(options: ConcentrationOptions) -> bool:
+    """After a study every card is known, and so `greedy` is exactly optimal too."""
+    return not options.study and not options.why_unsolvable()
 
 
 def roster(options: ConcentrationOptions, seat: int) -> dict[str, ScriptedPlayer]:
     greedy = ScriptedPlayer(GREEDY, "Remembers every card, and takes a known pair at once.", MAX_SLOTS)
     exact = (
-        "Exactly optimal for one or two players. With more, or on a board too large to solve, it is `greedy`."
+        "Exactly optimal for one or two players. With more, or on a board that is not solved, it is `greedy`."
     )
-    solvable = is_solvable(options)
+    solvable = expert_uses_solver(options)
     family = f"Plays like `greedy` on the last K (0..{MAX_SLOTS}) untaken cards shown."
     return {
         "forgetful": ScriptedPlayer(GREEDY, f"The same as `forgetful-{DEFAULT_SPAN}`.", DEFAULT_SPAN),
@@ -137,7 +139,7 @@ def refresh(memory: Record, slot: int, on_table: bool) -> None:
 @compiled
 def watch_event(memory: Record, span: int, slot: int, face: int, outcome: int) -> int:
     """As `watch_board`, and to the same effect, so that a player plays the same game in both views."""
-    if outcome in (NOTHING, DECOY) or slot == NO_SLOT:
+    if outcome in (NOTHING, DECOY, SWAPPED) or slot == NO_SLOT:
         return NO_SLOT
     first = NO_SLOT
     if outcome == FIRST_CARD:
@@ -150,6 +152,33 @@ def watch_event(memory: Record, span: int, slot: int, face: int, outcome: int) -
         refresh(memory, max(slot, memory.first), outcome != TAKEN)
     forget_oldest(memory, span, first)
     return first
+
+
+@compiled
+def follow_swap(memory: Record, slot: int, other: int) -> None:
+    """What it holds moves with the cards. No card was shown, so none becomes more recent."""
+    exchange(memory.face, slot, other)
+    for place in range(memory.held):
+        if memory.order[place] == slot:
+            memory.order[place] = other
+        elif memory.order[place] == other:
+            memory.order[place] = slot
+
+
+@compiled
+def watch_swap(memory: Record, options: Record, observation: Array) -> bool:
+    """Follow the swap that this observation shows, and say whether it shows one."""
+    at, slot, other = options.at, NO_SLOT, NO_SLOT
+    if options.events:
+        slot, other = observation[at.slot] - 1, observation[at.other] - 1
+    else:
+        for each in range(options.slots):
+            if observation[at.status + each] == SWAPPED:
+                slot, other = each, slot
+    if min(slot, other) == NO_SLOT:
+        return False
+    follow_swap(memory, slot, other)
+    return True
 
 
 @compiled
@@ -208,9 +237,13 @@ def read_position(memory: Record, options: Record) -> bool:
     for slot in range(options.slots):
         if memory.face[slot] != 0:
             unseen[memory.face[slot] - 1] -= 1
+    # With fewer pairs than classes, some that it has not seen are not laid. It does not matter which.
+    not_laid = options.classes - options.pairs
     for each in range(options.classes):
         if unseen[each] < 0:
             return False
+        if not_laid > 0 and unseen[each] == options.copies:
+            unseen[each], not_laid = 0, not_laid - 1
         position.stages[each] = solver.stage_of(unseen[each], memory.known[each])
     return True
 
@@ -237,6 +270,8 @@ def act(
     memory: Record, kind: int, span: int, options: Record, values: Array, observation: Array, mask: Array
 ) -> int:
     at, slots = options.at, options.slots
+    if options.unseen_swaps and watch_swap(memory, options, observation):
+        return slots
     if options.events:
         first = watch_event(
             memory, span, observation[at.slot] - 1, observation[at.face], observation[at.outcome]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from card_envs.authoring import (
+    CARDS,
     LOTS,
     PERCEPTION,
     RANKS,
@@ -10,6 +11,7 @@ from card_envs.authoring import (
     Array,
     Record,
     below,
+    clear,
     color_of,
     compiled,
     copy_into,
@@ -37,6 +39,7 @@ from card_envs.games.concentration.constants import (
     SEEN,
     SEEN_PARTNER,
     STUDIED,
+    SWAPPED,
     TAKEN,
 )
 
@@ -45,10 +48,11 @@ STATE = state_record(
     ("pairs_left", np.int32),
     ("mover", np.int32),
     ("cards_up", np.int32),  # 1 in the middle of a turn; 2 while a finished turn is in view.
-    ("study_left", np.int32),  # Steps of the study and its delay, this one included.
+    ("study_left", np.int32),  # Steps of the study, the swaps and the delay, this one included.
     ("event_slot", np.uint8),  # The last event, as observations show it.
     ("event_face", np.uint8),
     ("outcome", np.uint8),
+    ("other", np.uint8),  # 0, or 1 + the slot whose card changed places with `event_slot`'s on this step.
     ("first", np.uint8),
     ("second", np.uint8),
     ("pairs", np.int16, (MAX_PLAYERS,)),
@@ -56,8 +60,8 @@ STATE = state_record(
     ("face", np.int16, (MAX_SLOTS,)),
     ("can_turn", np.int8, (MAX_SLOTS,)),
     ("shown", np.int8, (MAX_SLOTS,)),
-    ("cards", np.int8, (MAX_SLOTS,)),
-    ("study_order", np.uint8, (MAX_SLOTS,)),
+    ("cards", np.int8, (MAX_SLOTS,)),  # A card that was not laid stays here, in an empty slot.
+    ("study_order", np.uint8, (MAX_SLOTS,)),  # The slots that hold a card.
 )
 
 
@@ -77,16 +81,45 @@ def announce(state: Record, slot: int, face: int, outcome: int) -> None:
     state.event_slot, state.event_face, state.outcome = 1 + slot, face, outcome
 
 
+@inlined
+def exchange(values: Array, one: int, other: int) -> None:
+    values[one], values[other] = values[other], values[one]
+
+
+@inlined
+def study_card(state: Record, options: Record, slot: int) -> None:
+    announce(state, slot, 1 + class_of(state.cards[slot], options), STUDIED)
+    state.shown[slot] = True
+    if options.recall:
+        state.face[slot] = state.event_face
+
+
+@compiled
+def swap_cards(state: Record, options: Record) -> None:
+    """Two cards drawn by lot change places. If that is shown, the next step shows the second."""
+    place = below(state.streams, LOTS, options.cards)
+    other_place = (place + 1 + below(state.streams, LOTS, options.cards - 1)) % options.cards
+    slot, other = state.study_order[place], state.study_order[other_place]
+    exchange(state.cards, slot, other)
+    state.other = 1 + other
+    if options.unseen_swaps:
+        exchange(state.face, slot, other)
+        announce(state, slot, 0, SWAPPED)
+    else:
+        study_card(state, options, slot)
+
+
 @compiled
 def show_study_step(state: Record, options: Record) -> None:
-    """Each card once, then the delay, then an empty step on which play begins."""
-    step = options.study_steps - state.study_left
-    if step < options.slots:
-        slot = state.study_order[step]
-        announce(state, slot, 1 + class_of(state.cards[slot], options), STUDIED)
-        state.shown[slot] = True
-        if options.recall:
-            state.face[slot] = state.event_face
+    """Each card once, then the swaps, then the delay, then an empty step on which play begins."""
+    step, other = options.study_steps - state.study_left, state.other
+    state.other = 0
+    if step < options.cards:
+        study_card(state, options, state.study_order[step])
+    elif other and not options.unseen_swaps:
+        study_card(state, options, other - 1)
+    elif step < options.cards + options.swap_steps:
+        swap_cards(state, options)
     elif options.decoys and state.study_left > 0:
         decoy_slot = below(state.streams, PERCEPTION, options.slots)
         announce(state, decoy_slot, 1 + below(state.streams, PERCEPTION, options.classes), DECOY)
@@ -96,11 +129,34 @@ def show_study_step(state: Record, options: Record) -> None:
 
 @compiled
 def begin_study(state: Record, options: Record) -> None:
+    place = 0
     for slot in range(options.slots):
-        state.study_order[slot] = slot
-    shuffle(state.streams, LOTS, state.study_order[: options.slots])
+        state.study_order[place] = slot
+        place += state.can_turn[slot]
+    shuffle(state.streams, LOTS, state.study_order[: options.cards])
     state.study_left = options.study_steps
     show_study_step(state, options)
+
+
+@compiled
+def empty_spare_slots(state: Record, options: Record, chosen: int) -> None:
+    """Leave only `cards`. Every class gets as many pairs, and classes drawn by lot get one more.
+
+    The cards claim their places in a random order, after the `chosen` ones of a stacked deck.
+    """
+    order, kept = state.study_order[: options.slots], state.face  # Both are free until the study.
+    for slot in range(options.slots):
+        order[slot] = slot
+    shuffle(state.streams, CARDS, order[chosen:])
+    usual, extra_pairs = 2 * (options.pairs // options.classes), options.pairs % options.classes
+    for slot in order:
+        each = class_of(state.cards[slot], options)
+        if kept[each] == usual + 2 or (kept[each] == usual and extra_pairs == 0):
+            state.status[slot], state.can_turn[slot] = TAKEN, False
+        else:
+            extra_pairs -= kept[each] == usual
+            kept[each] += 1
+    clear(kept)
 
 
 @compiled
@@ -113,6 +169,8 @@ def deal(state: Record, options: Record, chosen: Record) -> None:
                 state.can_turn[slot] = True
                 slot += 1
     shuffle_deck(state.streams, state.cards[: options.slots], chosen, 0)
+    if options.cards < options.slots:
+        empty_spare_slots(state, options, chosen.counts[0])
     state.mover = draw_first_seat(state.streams, options.players, chosen)
     state.pairs_left = options.pairs
     if options.study_steps:
@@ -142,7 +200,9 @@ def observe_board(state: Record, options: Record, tokens: Array) -> None:
     at = options.at
     copy_into(tokens, at.status, state.status, options.slots)
     copy_into(tokens, at.face, state.face, options.slots)
-    if state.outcome >= STUDIED:
+    if state.outcome == SWAPPED:
+        tokens[at.status + state.event_slot - 1] = tokens[at.status + state.other - 1] = SWAPPED
+    elif state.outcome >= STUDIED:
         tokens[at.status + state.event_slot - 1] = state.outcome
         tokens[at.face + state.event_slot - 1] = state.event_face
 
@@ -163,6 +223,8 @@ def observe_event(state: Record, options: Record, tokens: Array) -> None:
     tokens[at.slot], tokens[at.face], tokens[at.outcome] = state.event_slot, state.event_face, state.outcome
     if options.recall:
         observe_recall(state, options, tokens[at.seen :])
+    if options.unseen_swaps:
+        tokens[at.other] = state.other
 
 
 @inlined

@@ -15,7 +15,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from card_envs.authoring import Array, InputError, Record, cached_kernel, compiled, inlined, record
+from card_envs.authoring import Array, Record, cached_kernel, compiled, inlined, record
 from card_envs.games.concentration.constants import MAX_CLASSES, MAX_SLOTS
 
 MAX_POSITIONS = 1_000_000
@@ -190,14 +190,8 @@ def count_positions(classes: int, copies: int) -> int:
 
 @lru_cache(maxsize=8)
 def solve(classes: int, copies: int, players: int) -> Array:
-    """The value of every position. The last is the fresh board."""
-    count = count_positions(classes, copies)
-    if count > MAX_POSITIONS:
-        raise InputError(
-            f"a board of {classes} classes with {copies} cards each has {count:,} states; "
-            f"the exact solver takes at most {MAX_POSITIONS:,}"
-        )
-    positions, values = np.zeros(1, POSITION), np.zeros(count)
+    """The value of every position, for a board of at most `MAX_POSITIONS`. The last is the fresh board."""
+    positions, values = np.zeros(1, POSITION), np.zeros(count_positions(classes, copies))
     positions["classes"], positions["alone"] = classes, players == 1
     _value_all_kernel(positions, values)
     return values

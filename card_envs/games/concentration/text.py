@@ -11,11 +11,12 @@ from card_envs.games.concentration.constants import (
     SEEN,
     SEEN_PARTNER,
     STUDIED,
+    SWAPPED,
     TAKEN,
 )
 from card_envs.games.concentration.options import ConcentrationOptions
 
-_FRAMES = {TAKEN: "({})", FIRST_CARD: "[{}]", MISSED: "<{}>", STUDIED: "*{}*", DECOY: "?{}?"}
+_FRAMES = {TAKEN: "({})", FIRST_CARD: "[{}]", MISSED: "<{}>", STUDIED: "*{}*", DECOY: "?{}?", SWAPPED: "~{}~"}
 _OUTCOMES = {
     TAKEN: "a pair",
     FIRST_CARD: "first card",
@@ -36,10 +37,13 @@ def class_name(options: ConcentrationOptions, face: int) -> str:
 
 
 def _board(options: ConcentrationOptions, view: Mapping[str, Array]) -> list[str]:
-    """`#` face down, `[K]` first card, `<K>` missed, `(K)` taken, `.` gone, `*K*` studied, `?K?` decoy."""
+    """`#` face down, `[K]` first card, `<K>` missed, `(K)` taken, and `.` gone or empty.
+
+    In a study: `*K*` studied, `?K?` decoy, and `~#~` swapped.
+    """
     cells = []
     for status, face in zip(view["status"].tolist(), view["face"].tolist(), strict=True):
-        hidden = "." if status == TAKEN else "#"
+        hidden = {TAKEN: ".", SWAPPED: "~#~"}.get(status, "#")
         cells.append(_FRAMES.get(status, "{}").format(class_name(options, face)) if face else hidden)
     columns = options.ranks
     return [
@@ -50,7 +54,9 @@ def _board(options: ConcentrationOptions, view: Mapping[str, Array]) -> list[str
 
 def _event(options: ConcentrationOptions, view: Mapping[str, Array]) -> list[str]:
     lines = ["no card is shown"]
-    if (outcome := int(view["outcome"])) != NOTHING:
+    if (outcome := int(view["outcome"])) == SWAPPED:
+        lines = [f"slots {view['slot'] - 1} and {view['other'] - 1} are swapped"]
+    elif outcome != NOTHING:
         lines = [
             f"slot {view['slot'] - 1} shows {class_name(options, int(view['face']))}: {_OUTCOMES[outcome]}"
         ]

@@ -5,24 +5,21 @@ from types import SimpleNamespace
 import numpy as np
 
 from card_envs.authoring import (
-    CARDS,
-    LOTS,
     RANKS,
     SUITS,
     Array,
     Field,
     InputError,
     Record,
-    below,
     cached_kernel,
     category,
     compiled,
     quantity,
-    shuffle,
 )
 from card_envs.games.concentration import players, rules, solver
 from card_envs.games.concentration.constants import MISSED, TAKEN
 from card_envs.games.concentration.options import ConcentrationOptions
+from card_envs.games.concentration.redealing import redeal as redeal
 
 UNSEEN, KNOWN, STAGE = range(3)  # The rows of `counts`, whose columns are classes.
 ROUNDING = 1e-9  # Values that differ by less are equal.
@@ -31,48 +28,39 @@ ROUNDING = 1e-9  # Values that differ by less are equal.
 def fields(options: ConcentrationOptions) -> list[Field]:
     slots = ("slot", options.slots)
     return [
-        category("cards", options.classes, "The class of the card in each slot.", slots),
+        category(
+            "cards",
+            options.classes,
+            "The class of the card in each slot, or 0 if none was laid there.",
+            slots,
+        ),
         category("shown", 2, "1 once anyone has seen it.", slots),
         category(
-            "status", 1 + MISSED, "0 face down, 1 taken, 2 first card of this turn, 3 just missed.", slots
+            "status",
+            1 + MISSED,
+            "0 face down, 1 taken or empty, 2 first card of this turn, 3 just missed.",
+            slots,
         ),
         quantity("pairs", 0, options.slots // 2, "Pairs taken.", ("seat", options.players)),
         category("mover", options.players, "The seat that turns the next card."),
         quantity("turns_left", 0, options.turn_limit, "Turns until the limit ends the game."),
-        quantity("study_left", 0, options.slots + options.delay, "Steps of the study and its delay to go."),
+        quantity("study_left", 0, max(options.study_steps, options.slots), "Steps to go until play begins."),
     ]
 
 
 def true_state(states: Array, options: ConcentrationOptions) -> dict[str, Array]:
     as_compiled = SimpleNamespace(**options.integers())
     classes = np.array([rules.class_of(card, as_compiled) for card in range(RANKS * SUITS)])
+    cards, shown, status = (states[name][:, : options.slots] for name in ("cards", "shown", "status"))
     return {
-        "cards": classes[states["cards"][:, : options.slots]],
-        "shown": states["shown"][:, : options.slots],
-        "status": states["status"][:, : options.slots],
+        "cards": np.where((status == TAKEN) & (shown == 0), 0, classes[cards]),
+        "shown": shown,
+        "status": status,
         "pairs": states["pairs"][:, : options.players],
         "mover": states["mover"],
         "turns_left": options.turn_limit - states["turns"],
         "study_left": states["study_left"],
     }
-
-
-@compiled
-def redeal(state: Record, options: Record) -> None:
-    """Shuffle the cards that nobody has seen, and the order in which the study will show them."""
-    hidden = 0
-    for slot in range(options.slots):
-        if state.shown[slot]:
-            continue
-        # Fisher and Yates's shuffle, from the front: swap with a random hidden slot up to this one.
-        hidden += 1
-        skip, other = below(state.streams, CARDS, hidden), -1
-        while skip >= 0:
-            other += 1
-            skip -= 0 if state.shown[other] else 1
-        state.cards[slot], state.cards[other] = state.cards[other], state.cards[slot]
-    if state.study_left > 0:
-        shuffle(state.streams, LOTS, state.study_order[options.slots - hidden : options.slots])
 
 
 @compiled
@@ -169,8 +157,8 @@ _action_values_kernel = cached_kernel(_action_values, "Concentration's action va
 
 
 def action_values(states: Array, options: ConcentrationOptions, setup: Array, seat: int) -> Array:
-    if options.players > 2:
-        raise InputError(f"the exact solver takes one or two players, not {options.players}")
+    if reason := options.why_unsolvable():
+        raise InputError(reason)
     values = solver.solve(options.classes, options.copies, options.players)
     out, counts = np.full((len(states), options.slots + 1), np.nan), np.zeros((3, options.classes), np.int64)
     _action_values_kernel(states, setup, seat, np.zeros(1, solver.POSITION), counts, values, out)
@@ -201,7 +189,7 @@ def best_actions(
     states: Array, options: ConcentrationOptions, setup: Array, seat: int, legal: Array, best: Array
 ) -> None:
     """The actions of the highest value or, without a solver, all that `greedy` finds equally good."""
-    if not players.is_solvable(options):
+    if not players.expert_uses_solver(options):
         _greedy_moves_kernel(states, setup, np.zeros((3, options.classes), np.int64), legal, best)
         return
     moving = ~legal[:, -1]

@@ -87,7 +87,7 @@ def test_the_order_of_study_and_the_decoys_tell_nothing_of_the_deal():
 
 
 def test_only_identical_cards_match_by_card():
-    table = Table(cards=["2C", "2S", "2C"], ranks=1, decks=2, match="card")
+    table = Table(deck=["2C", "2S", "2C"], ranks=1, decks=2, match="card")
     assert (table.turn(0, 1), table.turn(0, 2)) == ([-1 / 16], [1 / 4])
 
 

@@ -79,7 +79,7 @@ def test_faces_are_numbered_from_one_without_a_gap(options, faces):
 
 
 def test_two_decks_hold_each_card_twice():
-    table = Table(cards=["3H", "3H"], decks=2, match="rank_color")
+    table = Table(deck=["3H", "3H"], decks=2, match="rank_color")
     assert table.turn(0, 1) == [1 / 8]
     assert len(table.view()["status"]) == 16
 
