@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from card_agents.cores import CORES
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.runs.folder import had_labels, read_run_config
 from card_envs.catalogue import CATALOGUE
-from card_envs.registry import has_batch
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.report import show_figure
 from card_experiments.evaluation.scoring import evaluate
 from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
 
-# Each answer on the wall clock is a call of its own, so an episode takes about a second.
-WALL_CLOCK_EPISODES = 100
+# Where the id's own number of deals does not suit. On the wall clock an episode takes about a second, and
+# the default would leave the second digit of a Card Lottery player's score to luck.
+EPISODES = {"MenagerieRealTime": 100, "CardLottery": 80_000, "CardLotteryRecall": 80_000}
 # In the checkout: runs that had no labels, for ids whose shipped agent had some.
 REWARDS_ALONE = Path("results", "rewards_alone")
 
@@ -22,11 +23,17 @@ def measure() -> list[dict[str, Any]]:
     results = []
     for entry in CATALOGUE:
         tell(f"playing {entry.id}")
-        episodes = None if has_batch(entry.id) else WALL_CLOCK_EPISODES
+        episodes = EPISODES.get(entry.name)
         results.append(evaluate(PRETRAINED, entry.id, episodes, HELD_OUT_SEED))
         if (run := REWARDS_ALONE / entry.id.removeprefix("CardEnvs/")).is_dir():
             results[-1]["rewards_alone"] = evaluate(str(run), entry.id, episodes, HELD_OUT_SEED)["score"]
     return results
+
+
+def _label(config: dict[str, Any]) -> str:
+    if config["core"] is not None:
+        return f"{config['core']} core"
+    return config["agent"] + " network" * (config["agent"] in CORES)
 
 
 def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
@@ -38,7 +45,7 @@ def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
         lines.append(
             [
                 result["env"].removeprefix("CardEnvs/"),
-                config["agent"] if config["core"] is None else f"{config['core']} core",
+                _label(config),
                 "yes" if had_labels(config) else "no",
                 f"{config['steps']:,}",
                 f"{result['episodes']:,}",
