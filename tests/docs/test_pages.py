@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from card_experiments.benchmark.shipped import SHIPPED
-from support.doc_tables import PAGES, ROOT, refreshed
-from support.published import folder_of
+from support.doc_tables import BLOCK, PAGES, ROOT, page_name, refreshed
+from support.published import PUBLISHED, folder_of
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+every_page = pytest.mark.parametrize("page", PAGES, ids=page_name)
+MOST_WORDS = 18_000
 
 
 @every_page
@@ -31,14 +31,24 @@ def test_links_lead_somewhere(page):
             )
 
 
+def test_the_manual_is_short():
+    manual = [ROOT / "README.md", *(page for page in PAGES if page.is_relative_to(ROOT / "docs"))]
+    words = {
+        page_name(page): len(BLOCK.sub("", page.read_text(encoding="utf-8")).split())
+        for page in manual
+        if not page.is_relative_to(ROOT / "docs" / "results")
+    }
+    assert sum(words.values()) <= MOST_WORDS, words
+
+
 def test_the_citation_and_the_changelog_name_the_packages_version():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
     assert re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1] == version
 
 
-@pytest.mark.parametrize("config", sorted(set(SHIPPED) - {"quick"}))
-def test_a_published_report_follows_from_its_cells_and_todays_defaults(cli, config):
+@pytest.mark.parametrize("config", PUBLISHED)
+def test_a_published_report_follows_from_its_cells_and_todays_defaults(cli, config, saved_figures):
     folder = folder_of(config)
     shutil.copytree(folder / "cells", "out/cells")
     cells = cli.json(f"benchmark {config} --out out --report-only")["cells"]

@@ -33,6 +33,11 @@ PAGES = [
 BLOCK = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end generated -->)", re.DOTALL)
 
 
+def page_name(page):
+    """For a test's id. Pages in different folders may have one file name."""
+    return page.relative_to(ROOT).with_suffix("").as_posix().removeprefix("docs/")
+
+
 def ids():
     rows = [[f"`{entry.name}-v{entry.version}`", entry.summary, entry.tests] for entry in CATALOGUE]
     return table(["id in `CardEnvs/`", "what", "tests an agent's"], rows)
