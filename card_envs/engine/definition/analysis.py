@@ -3,12 +3,14 @@
 A game only says which values belong together. Means, intervals and drawing are the same for all games.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from card_envs.engine.definition.records import Array
-from card_envs.engine.runtime.batch import Batch
+
+if TYPE_CHECKING:
+    from card_envs.engine.runtime.batch import Batch
 
 Columns: TypeAlias = Mapping[str, Array]
 
@@ -16,7 +18,7 @@ Columns: TypeAlias = Mapping[str, Array]
 class Log:
     """Watches one episode at each table of a batch. This one keeps every decision, and adds no columns."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: "Batch") -> None:
         self.batch = batch
 
     def before(self) -> None:
@@ -62,3 +64,4 @@ class Chart:
     curves: Mapping[str, Curve]  # By the name that each has in the results.
     x_scale: Literal["linear", "log"] = "linear"
     y_range: tuple[float, float] | None = None
+    x_names: Sequence[str] = ()  # If x numbers things that have no order, the name of each.

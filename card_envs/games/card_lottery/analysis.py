@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from card_envs.authoring import Array, Chart, Columns, Curve, Log, Mean
+from card_envs.authoring import Array, Chart, Columns, Curve, Log, Mean, true_state
 from card_envs.games.card_lottery.options import DEFENDING, CardLotteryOptions
 
 LAST_TRICK = 40  # Later ones are rare, and are pooled with it.
@@ -10,7 +10,7 @@ LAST_TRICK = 40  # Later ones are rare, and are pooled with it.
 
 class GameLog(Log):
     def before(self) -> None:
-        self._truth = self.batch.true_state()
+        self._truth = true_state(self.batch)
 
     def after(self, actions: Array, best: Array | None) -> tuple[Array | bool, Columns]:
         options, truth = self.batch.variant.options, self._truth

@@ -1,20 +1,19 @@
 """Reading played games: what each move cost, and whether the player forgot or chose badly."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from card_envs.authoring import Array, Batch, Chart, Columns, Curve, Log, Mean
+from card_envs.authoring import Array, Batch, Chart, Columns, Curve, Log, Mean, action_values, true_state
 from card_envs.games.concentration.constants import FIRST_CARD, MAX_SLOTS, MISSED, STUDIED, TAKEN
 from card_envs.games.concentration.options import ConcentrationOptions
+from card_envs.games.concentration.text import class_name
 from card_envs.games.concentration.truth import ROUNDING
 
-EXACT_LAGS = 16  # Longer ones are pooled, four points to a doubling.
+EXACT_COUNTS = 16  # Higher ones are pooled, four points to a doubling.
+NO_PARTNER = -1
 NEVER = np.iinfo(np.int64).max
-
-
-def is_solvable(options: ConcentrationOptions) -> bool:
-    return not options.why_unsolvable()
 
 
 class GameLog(Log):
@@ -24,13 +23,24 @@ class GameLog(Log):
         super().__init__(batch)
         options = batch.variant.options
         assert isinstance(options, ConcentrationOptions)
-        self._is_solvable, self._step, self._tables = is_solvable(options), 0, np.arange(batch.size)
-        self._shown_at, self._load = np.zeros((2, batch.size, options.slots), np.int64)
+        self._is_solvable, self._has_unseen_swaps = not options.why_unsolvable(), options.has_unseen_swaps
+        self._step, self._tables = 0, np.arange(batch.size)
+        self._shown_at, self._load, self._swaps = np.zeros((3, batch.size, options.slots), np.int64)
+
+    def _follow_swaps(self, states: Array) -> None:
+        tables = np.flatnonzero(states["other"])[:, np.newaxis]
+        slots = np.hstack([states["event_slot"][tables], states["other"][tables]]) - 1
+        self._swaps[tables, slots] = self._swaps[tables, slots[:, ::-1]] + 1
+        if self._has_unseen_swaps:  # Otherwise both slots are about to be shown afresh.
+            for history in (self._shown_at, self._load):
+                history[tables, slots] = history[tables, slots[:, ::-1]]
 
     def before(self) -> None:
-        self._truth, self._step = self.batch.true_state(), self._step + 1
+        self._truth, self._step = true_state(self.batch), self._step + 1
         states, status = self.batch.states, self._truth["status"]
+        self._follow_swaps(states)
         in_view = (status == FIRST_CARD) | (status == MISSED)
+        self._swaps[in_view] = 0
         studied = states["outcome"] == STUDIED
         in_view[studied, states["event_slot"][studied] - 1] = True
         self._shown_at[in_view], self._load[in_view] = self._step, 0
@@ -39,7 +49,7 @@ class GameLog(Log):
         newest_first = np.argsort(self._shown_at * self._known, axis=1, kind="stable")[:, ::-1]
         self._load = np.maximum(self._load, 1 + np.argsort(newest_first, axis=1))
         if self._is_solvable:
-            self._values = self.batch.action_values(self.batch.seats[0])
+            self._values = action_values(self.batch, self.batch.seats[0])
 
     def after(self, actions: Array, best: Array | None) -> tuple[Array | bool, Columns]:
         assert best is not None
@@ -57,14 +67,17 @@ class GameLog(Log):
         if self._is_solvable:
             regret = np.fmax.reduce(self._values, axis=1) - self._values[tables, actions]
             regret[regret < ROUNDING] = 0
-        has_partner = partners.any(axis=1)
+        has_partner, partner = partners.any(axis=1), (self._shown_at * partners).argmax(axis=1)
         return True, {
             "card": 1 + is_second,
             "face": cards[tables, slot],
             "was_known": was_known,
             "known_cards": known.sum(axis=1),
             "partner_due": is_second & was_due,
-            "lag": np.where(has_partner, self._step - (self._shown_at * partners).max(axis=1), 0),
+            "partner_slot": np.where(has_partner, partner, NO_PARTNER),
+            "partner_face": np.where(has_partner, cards[tables, partner], NO_PARTNER),
+            "swaps": np.where(has_partner, self._swaps[tables, partner], 0),
+            "lag": np.where(has_partner, self._step - self._shown_at[tables, partner], 0),
             "load": np.where(has_partner, np.where(partners, self._load, NEVER).min(axis=1), 0),
             "forgot": forgot,
             "regret": regret,
@@ -73,43 +86,62 @@ class GameLog(Log):
         }
 
 
+def _regret_unit(options: ConcentrationOptions) -> str:
+    return "turns" if options.players == 1 else "pairs of lead"
+
+
 def notes(options: ConcentrationOptions) -> list[str]:
-    if is_solvable(options):
-        unit = "turns" if options.players == 1 else "pairs of lead"
-        return [f"Regret is in {unit}, and ignores the turn limit."]
-    reason = "takes one or two players" if options.players > 2 else "cannot hold a board this large"
-    return [f"There is no regret, since the exact solver {reason}. Moves are judged against greedy."]
+    if reason := options.why_unsolvable():
+        return [f"There is no regret, since {reason}. Moves are judged against greedy."]
+    return [f"Regret is in {_regret_unit(options)}, and ignores the turn limit."]
 
 
 def figures(decisions: Columns, options: ConcentrationOptions) -> dict[str, Mean]:
-    regrets = ("regret", "forgetting_regret", "strategy_regret") if is_solvable(options) else ()
+    regrets = () if options.why_unsolvable() else ("regret", "forgetting_regret", "strategy_regret")
     return {
         **{f"{name}_per_episode": Mean(decisions[name], summed=True) for name in regrets},
         "partners_missed": Mean(decisions["forgot"], decisions["partner_due"]),
     }
 
 
-def pictures(decisions: Columns, options: ConcentrationOptions) -> dict[str, list[Chart]]:
-    lag, due, forgot = decisions["lag"], decisions["partner_due"], decisions["forgot"]
-    pooled = np.rint(2 ** (np.rint(4 * np.log2(np.maximum(lag, 1))) / 4))
-    by_lag = Curve("missed", np.where(lag <= EXACT_LAGS, lag, pooled), forgot, due)
-    by_load = Curve("missed", decisions["load"], forgot, due)
-    missed = "share of known partners missed"
-    found = {
-        "forgetting": [
-            Chart("By lag", "steps since the partner was shown", missed, {"by_lag": by_lag}, "log", (0, 1)),
-            Chart(
-                "By load", "cards to hold, to keep the partner", missed, {"by_load": by_load}, y_range=(0, 1)
-            ),
-        ]
+def _pooled(counts: Array) -> Array:
+    rounded = np.rint(2 ** (np.rint(4 * np.log2(np.maximum(counts, 1))) / 4))
+    return np.where(counts <= EXACT_COUNTS, counts, rounded)
+
+
+def _forgetting_charts(decisions: Columns, options: ConcentrationOptions) -> list[Chart]:
+    def chart(by: str, x_label: str, x: Array, **style: Any) -> Chart:
+        curves = {f"by_{by}": Curve("missed", x, decisions["forgot"], decisions["partner_due"])}
+        return Chart(f"By {by}", x_label, "share of known partners missed", curves, y_range=(0, 1), **style)
+
+    faces = [class_name(options, 1 + each) for each in range(options.classes)]
+    slots = [str(slot) for slot in range(options.slots)]
+    charts = [
+        chart("lag", "steps since the partner was shown", _pooled(decisions["lag"]), x_scale="log"),
+        chart("load", "cards to hold, to keep the partner", decisions["load"]),
+        chart("face", "the partner's face", decisions["partner_face"], x_names=faces),
+        chart("slot", "the partner's slot", decisions["partner_slot"], x_names=slots),
+    ]
+    if options.swaps:
+        charts.append(chart("swaps", "swaps that moved the partner", _pooled(decisions["swaps"])))
+    return charts
+
+
+def _regret_chart(decisions: Columns, options: ConcentrationOptions, card: int, name: str) -> Chart:
+    curves = {
+        f"{kind}_regret_of_{name}_card": Curve(
+            kind, decisions["known_cards"], decisions[f"{kind}_regret"], decisions["card"] == card
+        )
+        for kind in ("forgetting", "strategy")
     }
-    if is_solvable(options):
-        curves = {
-            f"{kind}_regret": Curve(kind, decisions["known_cards"], decisions[f"{kind}_regret"])
-            for kind in ("forgetting", "strategy")
-        }
-        unit = "turns" if options.players == 1 else "pairs of lead"
-        found["regret"] = [Chart("Regret of a move", "cards seen and still face down", unit, curves)]
+    y_label = f"regret of a move ({_regret_unit(options)})"
+    return Chart(f"The {name} card", "cards seen and still face down", y_label, curves)
+
+
+def pictures(decisions: Columns, options: ConcentrationOptions) -> dict[str, list[Chart]]:
+    found = {"forgetting": _forgetting_charts(decisions, options)}
+    if not options.why_unsolvable():
+        found["regret"] = [_regret_chart(decisions, options, *card) for card in ((1, "first"), (2, "second"))]
     return found
 
 

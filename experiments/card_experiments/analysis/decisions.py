@@ -7,6 +7,7 @@ import numpy as np
 
 from card_envs.engine.definition.analysis import Log
 from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.truth import best_actions
 from card_experiments.evaluation.episodes import Observer, play_episodes
 
 
@@ -23,7 +24,7 @@ class _DecisionLog(Observer):
         self._names = np.array(envs.variant.options.action_names(envs.batch.seats[0]))
 
     def before(self, masks: Array) -> None:
-        self._choices, self._best = masks.sum(axis=1), self._batch.best_actions() if self._has_best else None
+        self._choices, self._best = masks.sum(axis=1), best_actions(self._batch) if self._has_best else None
         self._log.before()
 
     def after(self, live: Array, observations: Any, rewards: Array, info: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
-"""An analysis as arrays, and as a folder."""
+"""An analysis as arrays."""
 
-import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,25 +8,23 @@ from typing import Any
 import numpy as np
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
-from card_agents.system.files import check_writable, locked, replacing, reserve_files, write_atomically
 from card_agents.user_input.trust import trusting
 from card_envs.engine.definition.analysis import Chart, Mean
 from card_envs.engine.definition.options import is_integer
 from card_envs.engine.definition.records import Array
 from card_envs.engine.definition.variant import Variant
-from card_envs.errors import InputError, require
+from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, resolve_id
 from card_experiments.analysis.decisions import log_episodes
+from card_experiments.analysis.folder import display_names, save_analyses
 from card_experiments.analysis.means import figure_of, points_of
+from card_experiments.analysis.run_options import with_options_of_runs
 from card_experiments.evaluation.episodes import check_deals
 from card_experiments.evaluation.intervals import figure, resampled_means
 from card_experiments.evaluation.scoring import package_versions
-from card_experiments.evaluation.text_tables import csv_text
 
-FORMAT = 1
+FORMAT = 2  # In 1, Concentration's first and second cards shared their curves of regret.
 DEFAULT_EPISODES, MAX_EPISODES = 1000, 20_000
-DECISIONS, SUMMARY = "decisions.csv", "summary.json"
-_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +47,8 @@ class Analysis:
         return getattr(game.module("analysis"), part)(*arguments, self._variant.options)
 
     @cached_property
-    def _pictures(self) -> dict[str, list[Chart]]:
+    def pictures(self) -> dict[str, list[Chart]]:
+        """The game's charts, by the name of their picture."""
         return self._from_game("pictures", {}, self.decisions)
 
     @cached_property
@@ -69,7 +67,7 @@ class Analysis:
         """The curves of the pictures, each as the arrays `x`, `mean`, `low`, `high` and `cases`."""
         return {
             name: points_of(curve, self.decisions["episode"], self.context["episodes"])
-            for charts in self._pictures.values()
+            for charts in self.pictures.values()
             for chart in charts
             for name, curve in chart.curves.items()
         }
@@ -91,39 +89,9 @@ class Analysis:
         return {"format": FORMAT, **self.context, **found, "curves": curves}
 
     def save(self, folder: str | Path) -> list[Path]:
-        """Write `decisions.csv`, `summary.json` and the pictures, and return their paths.
-
-        An earlier analysis in the folder is replaced, but no file that card-envs did not write.
-        """
-        require("train", "drawing an analysis", "matplotlib")
-        from card_experiments.analysis.drawing import draw
-
-        pictures = {Path(folder, f"{name}.png"): charts for name, charts in self._pictures.items()}
-        paths = [Path(folder, DECISIONS), Path(folder, SUMMARY), *pictures]
-        title = "{agent} on {env} ({episodes:,} deals, 95% intervals)".format(**self.context)
-        with locked(Path(folder)):
-            for path in paths:
-                check_writable(path)
-            reserve_files(Path(folder), [path.name for path in paths])
-            self._write_decisions(paths[0])
-            write_atomically(paths[1], json.dumps(self.summary(), indent=2, allow_nan=False) + "\n")
-            for path, charts in pictures.items():
-                draw(path, title, charts, self.curves)
-        return paths
-
-    def _write_decisions(self, path: Path) -> None:
-        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            file.write(csv_text([list(self.decisions)]))
-            for start in range(0, len(self.decisions["episode"]), _ROWS_AT_ONCE):
-                columns = (_cells(each[start : start + _ROWS_AT_ONCE]) for each in self.decisions.values())
-                file.write(csv_text(zip(*columns, strict=True)))
-
-
-def _cells(column: Array) -> list[Any]:
-    """Truth values as 0 and 1, and NaN as an empty cell."""
-    if column.dtype.kind == "f":
-        return np.where(np.isnan(column), None, column.round(9) + 0.0).tolist()  # type: ignore[call-overload]
-    return (column.astype(int) if column.dtype == bool else column).tolist()
+        """Write `decisions.csv`, `summary.json` and the pictures, as `save_analyses` does."""
+        (name,) = display_names([str(self.context["agent"])])
+        return save_analyses({name: self}, folder)
 
 
 def analyse(
@@ -138,14 +106,16 @@ def analyse(
 ) -> Analysis:
     """Play a policy through the deals that `evaluate` would, and log each decision beside the truth.
 
-    `policy` is anything that `evaluate` takes, and sees its own observations alone. `options` are the game's.
+    `policy` is anything that `evaluate` takes, and sees its own observations alone. `options` are the game's,
+    and a run's folder brings those that it was trained with on this id, where they are not given here.
     `trust=True` lets a file run code, by importing a module or by being unpickled.
     """
     env_id = resolve_id(env_id)
     if not has_batch(env_id):
+        handicap = describe(env_id).game.handicap
         raise InputError(
             f"{env_id} is on the wall clock, where logging would slow the agent and change its game: "
-            "analyse its simulated twin, with latency_ms"
+            f"analyse it on the simulated clock{f', with {handicap.option}' if handicap else ''}"
         )
     if not (is_integer(episodes) and 1 <= episodes <= MAX_EPISODES):
         raise InputError(
@@ -153,6 +123,7 @@ def analyse(
         )
     check_deals(episodes, seed)
     with trusting(trust):
+        options = with_options_of_runs([policy], env_id, options)
         seated = with_opponents_found(env_id, options)
         variant, player = describe(env_id, **seated), find_policy(policy, env_id, seated)
     context = {

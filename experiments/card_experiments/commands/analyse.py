@@ -1,11 +1,20 @@
-"""Log an agent's decisions, and show where it goes wrong."""
+"""Log agents' decisions, and show where they go wrong."""
 
 import argparse
 from pathlib import Path
 
 from card_agents.system.files import check_writable
 from card_envs.errors import require
-from card_experiments.analysis.results import DECISIONS, DEFAULT_EPISODES, analyse
+from card_experiments.analysis.folder import (
+    DECISIONS,
+    display_names,
+    earlier_analysis,
+    save_analyses,
+    setting_of,
+    summary_of,
+)
+from card_experiments.analysis.results import DEFAULT_EPISODES, analyse
+from card_experiments.analysis.run_options import with_options_of_runs
 from card_experiments.commands.shared import arguments
 from card_experiments.evaluation.report import show_figure
 from card_experiments.evaluation.text_tables import aligned
@@ -14,9 +23,11 @@ from card_experiments.evaluation.text_tables import aligned
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_env_arguments(parser)
     parser.add_argument(
-        "agent",
+        "agents",
+        nargs="+",
         metavar="AGENT",
-        help="a scripted player, pretrained, a run's folder, a Stable-Baselines3 .zip or module:object",
+        help="a scripted player, pretrained, a run's folder, a Stable-Baselines3 .zip or module:object. "
+        "A run brings the options that it was trained with, except those given by --set",
     )
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help=f"where {DECISIONS} and the pictures go"
@@ -37,14 +48,20 @@ def run(args: argparse.Namespace) -> None:
     env_id, options = arguments.env_of(args)
     require("train", "card-envs analyse", "matplotlib")
     check_writable(args.out / DECISIONS)
-    analysis = analyse(args.agent, env_id, args.episodes, args.seed, args.deterministic, **options)
-    paths = analysis.save(args.out)
-    if args.json:
-        arguments.print_json(analysis.summary())
-    else:
-        print(
-            f"{args.agent} on {env_id}: {args.episodes:,} deals, seed {args.seed}, means with 95% intervals"
+    earlier_analysis(args.out)  # A folder that will be refused is refused before the work.
+    agents = list(dict.fromkeys(args.agents))
+    options = with_options_of_runs(agents, env_id, options)
+    analyses = {
+        name: analyse(
+            agent, env_id, args.episodes, args.seed, args.deterministic, trust=args.trust, **options
         )
-        print(aligned([[name, show_figure(figure)] for name, figure in analysis.figures.items()]))
-        print(*analysis.notes, sep="\n")
+        for name, agent in zip(display_names(agents), agents, strict=True)
+    }
+    paths = save_analyses(analyses, args.out)
+    if args.json:
+        arguments.print_json(summary_of(analyses))
+    else:
+        first = next(iter(analyses.values()))
+        rows = [[name, *(show_figure(a.figures[name]) for a in analyses.values())] for name in first.figures]
+        print(setting_of(first), aligned([["", *analyses], *rows]), *first.notes, sep="\n")
     arguments.tell(f"wrote {', '.join(map(str, paths))}")

@@ -44,7 +44,7 @@ def test_the_study_shows_the_cards_that_were_laid_and_no_others():
 
 
 def deals_that_fit(pairs_of_each_class, slots, known=None):
-    """Every board with one of these numbers of pairs. Boards that follow from the rules are equally likely."""
+    """Every board with these numbers of pairs, in any order. By the rules, all are equally likely."""
     found = set()
     for pairs in set(itertools.permutations(pairs_of_each_class)):
         cards = [each for each, count in enumerate(pairs) for _ in range(2 * count)]
