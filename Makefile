@@ -25,7 +25,7 @@ test: .venv/.installed
 
 # The tests that lean most on our libraries, with each library at the lowest version that pyproject.toml allows.
 OLDEST_TESTS := $(patsubst %,tests/contract/test_%.py,batches checkers conventions jax masked pettingzoo text transcripts) \
-	$(patsubst %,tests/agents/test_%.py,loading sb3_models) tests/benchmark/test_cluster.py \
+	$(patsubst %,tests/agents/test_%.py,devices loading sb3_models) tests/benchmark/test_cluster.py \
 	tests/benchmark/test_report.py tests/ranking/test_statistics.py tests/recording \
 	tests/rendering/test_render_modes.py tests/training/test_ladders.py
 # Two versions of Numba would overwrite each other's cache.
@@ -42,7 +42,8 @@ test-oldest: .venvs/oldest/.installed
 	touch $@
 
 # Each trainer has an environment of its own, since their requirements clash. `make test-rllib` tests one.
-TRAINERS := jax rllib supersuit tianshou torchrl
+TRAINERS := gymnax jax rllib supersuit tianshou torchrl
+NEEDS_gymnax := ".[gymnax]"
 NEEDS_jax := ".[jax]" optax
 NEEDS_rllib := . "ray[rllib]" torch
 NEEDS_supersuit := ".[pettingzoo]" stable-baselines3 supersuit
@@ -55,10 +56,10 @@ test-trainers: $(TRAINERS:%=test-%)
 $(TRAINERS:%=test-%): test-%: .venvs/%/.installed
 	.venvs/$*/bin/python -m pytest --quiet --capture=no tests/trainers/test_$*.py
 
-# RLlib pins a Gymnasium of its own, and Tianshou needs an older filelock.
+# gymnax and RLlib need an older Gymnasium, and Tianshou needs an older filelock.
 $(TRAINERS:%=.venvs/%/.installed): .venvs/%/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(@D)
-	grep -v -E '^($(if $(filter rllib,$*),gymnasium|)filelock)=' constraints.txt > $(@D)/constraints.txt
+	grep -v -E '^($(if $(filter gymnax rllib,$*),gymnasium|)filelock)=' constraints.txt > $(@D)/constraints.txt
 	$(@D)/bin/python -m pip install --quiet --no-compile --constraint $(@D)/constraints.txt \
 		--editable $(NEEDS_$*) hypothesis pytest
 	touch $@

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from card_envs.errors import InputError, MissingExtraError
 from card_envs.factories import (
     make_aec,
+    make_gymnax,
     make_jax,
     make_parallel,
     make_sb3,
@@ -24,6 +25,7 @@ __all__ = [
     "MissingExtraError",
     "RealTime",
     "make_aec",
+    "make_gymnax",
     "make_jax",
     "make_parallel",
     "make_sb3",

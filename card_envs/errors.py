@@ -21,6 +21,7 @@ EXTRAS = {
     "datasets": ("minari", "h5py", "PIL"),
     "ray": ("ray",),
     "jax": ("jax",),
+    "gymnax": ("gymnax",),
     "tianshou": ("tianshou",),
     "peers": ("popgym",),
 }

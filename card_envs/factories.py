@@ -7,6 +7,7 @@ from card_envs.registry import describe, has_batch, keywords_of, refuse_batch, r
 
 if TYPE_CHECKING:
     from card_envs.adapters.jax.env import JaxEnv
+    from card_envs.adapters.jax.gymnax_env import GymnaxEnv
     from card_envs.adapters.multi_agent import CardAECEnv, CardParallelEnv
     from card_envs.adapters.sb3 import CardVecEnv
     from card_envs.adapters.text.env import TextEnv
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
 
 
 def _batch_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    keywords = keywords_of(env_id, **options)
     if not has_batch(env_id):
-        refuse_batch()
-    return keywords_of(env_id, **options)
+        refuse_batch(**keywords)
+    return keywords
 
 
 def _pettingzoo_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -69,7 +71,7 @@ def make_tianshou(env_id: str, num_envs: int = 1, **options: Any) -> "TianshouEn
 
 
 def make_jax(env_id: str, **options: Any) -> "JaxEnv":
-    """Pure functions in gymnax's form, for one table. They work under `jit`, `vmap` and `scan`.
+    """Two pure functions for one table. They work under `jit`, `vmap` and `scan`.
 
     `reset(key)` gives `obs, state`, and `step(key, state, action)` gives `obs, state, reward, done, info`.
     The step is the compiled one, and runs on the host's CPU.
@@ -78,6 +80,17 @@ def make_jax(env_id: str, **options: Any) -> "JaxEnv":
     from card_envs.adapters.jax.env import JaxEnv
 
     return JaxEnv(**_batch_keywords(env_id, options))
+
+
+def make_gymnax(env_id: str, **options: Any) -> "GymnaxEnv":
+    """A gymnax `Environment` with the games and options of `make_jax`, for gymnax's wrappers and trainers.
+
+    `step` gives gymnax's six values. `max_episode_steps` sets `default_params.max_steps_in_episode`.
+    """
+    require("gymnax", "make_gymnax")
+    from card_envs.adapters.jax.gymnax_env import GymnaxEnv
+
+    return GymnaxEnv(resolve_id(env_id), **_batch_keywords(env_id, options))
 
 
 def make_text(env_id: str, history: int | None = None, **options: Any) -> "TextEnv":

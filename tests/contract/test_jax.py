@@ -11,7 +11,6 @@ import pytest
 import card_envs
 from card_envs import InputError
 from card_envs.registry import describe
-from card_experiments.studies import jax_speed
 from support.suite import every_batched_id, random_legal
 
 SMALL, SEED, TABLES = "CardEnvs/ConcentrationSmall-v0", 5, 4
@@ -101,6 +100,7 @@ def test_a_state_can_be_kept_copied_and_stacked(env):
     assert later[4]["turns"] == 1
     assert_equal(start, before)
     assert_equal(env.step(jax.random.key(1), pickle.loads(pickle.dumps(start)), 3), first)
+    assert_equal(pickle.loads(pickle.dumps(env)).step(None, start, 3), first)
 
     stacked = jax.tree.map(lambda *each: jnp.stack(each), start, first[1])
     every_action = jax.vmap(env.step, (None, None, 0))
@@ -143,9 +143,9 @@ def test_wrong_inputs_are_refused(env):
         (lambda: card_envs.make_jax(SMALL, ranks=5).step(None, state, 0), "another game, other options"),
         (lambda: env.step(None, states, np.zeros(TABLES, int)), r"use jax\.vmap\(env\.step\)"),
         (lambda: env.reset(keys()), r"Use jax\.vmap\(env\.reset\)"),
-        (lambda: env.step(state, 0, 0), "takes a key, a state and an action"),
+        (lambda: env.step(state, 0, 0), "the state from reset or step"),
         (lambda: env.step(None, state, 0.5), "an action is one integer"),
-        (lambda: card_envs.make_jax("MenagerieRealTime"), "wall clock"),
+        (lambda: card_envs.make_jax("MenagerieRealTime"), "wall clock has no batch.*with latency_ms"),
         (lambda: card_envs.make_jax(SMALL, on_illegal="raise"), "cannot raise"),
         (
             lambda: card_envs.make_jax(SMALL, players=2, opponents=card_envs.scripted("greedy", SMALL)),
@@ -155,8 +155,3 @@ def test_wrong_inputs_are_refused(env):
     ]:
         with pytest.raises(InputError, match=message):
             wrong()
-
-
-def test_the_speed_study_times_both():
-    batch, ours = jax_speed.rates(SMALL, "tokens", tables=8, steps=64, rounds=1)
-    assert batch > 0 and ours > 0

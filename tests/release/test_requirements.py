@@ -24,7 +24,7 @@ def test_plain_pygame_is_not_taken_for_pygame_ce(tmp_path, monkeypatch):
         require("render", "drawing")
 
 
-@pytest.mark.parametrize("extra", ["jax", "tianshou"])
+@pytest.mark.parametrize("extra", ["gymnax", "jax", "tianshou"])
 def test_a_way_in_names_its_missing_extra(extra, monkeypatch):
     monkeypatch.setitem(sys.modules, extra, None)
     with pytest.raises(MissingExtraError, match=rf'pip install "\.\[{extra}\]"'):

@@ -1,4 +1,4 @@
-"""An id as pure functions in gymnax's form."""
+"""An id as pure functions."""
 
 import dataclasses
 import hashlib
@@ -85,7 +85,7 @@ def _over_any_axes(function: Callable[..., Any]) -> Callable[..., Any]:
 class JaxEnv:
     """`reset` and `step` for one table, to be used under `jit`, `vmap` and `scan`. See `make_jax`."""
 
-    default_params = None  # gymnax's callers pass `params` along. Options are given to `make_jax` instead.
+    default_params = None  # JAX trainers pass `params` along. Options are given to `make_jax` instead.
 
     def __init__(
         self,
@@ -100,12 +100,15 @@ class JaxEnv:
         integer(1, 2**62).or_none().check("max_episode_steps", max_episode_steps)
         FLAG.or_none().check("metrics_every_step", metrics_every_step)
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-            raise InputError("make_jax calls compiled code, so it cannot run under NUMBA_DISABLE_JIT")
+            raise InputError("a step in JAX calls compiled code, so it cannot run under NUMBA_DISABLE_JIT")
+        self._again = partial(
+            JaxEnv, game, encoding, on_illegal, max_episode_steps, metrics_every_step, **options
+        )
         self.variant = variant = Variant.create(game, options)
         self.fields, self.num_actions = variant.fields(encoding), int(variant.action_space().n)
         scripted = variant.others()
         if not all(isinstance(player, ScriptedPlayer) for player in scripted.values()):
-            raise InputError("make_jax takes scripted opponents by name: a policy cannot run in a pure step")
+            raise InputError("give scripted opponents by name: a policy cannot run in a step in JAX")
         self._setup = setup = variant.setup(scripted)
         setup["max_steps"] = max_episode_steps or 0
         self._fit = f"{variant.game.name} {hashlib.sha256(setup.tobytes()).hexdigest()[:12]}"
@@ -113,6 +116,10 @@ class JaxEnv:
         self._constants = (*map(_bytes, records), np.array([bool(metrics_every_step)]))
         self._target, self._handler = _handler(variant.game, setup.dtype, bool(setup["seats"][0] == 1))
         self._advance = jax.jit(_over_any_axes(self._on_any_platform))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It holds no game, so a copy is made from the same arguments."""
+        return self._again, ()
 
     def observation_space(self, params: None = None) -> Space:
         """A Gymnasium space."""
@@ -166,7 +173,7 @@ class JaxEnv:
     def _checked(self, state: JaxState, action: jax.Array) -> tuple[jax.Array, ...]:
         if not isinstance(state, JaxState):
             raise InputError(
-                f"step takes a key, a state and an action; its state is a {type(state).__name__}"
+                f"step takes a key, the state from reset or step, and an action; got a {type(state).__name__}"
             )
         if state.fit != self._fit:
             raise InputError("this state comes from another game, other options or other opponents")
