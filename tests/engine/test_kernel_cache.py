@@ -2,6 +2,14 @@ import os
 import subprocess
 import sys
 
+import numba
+import numpy as np
+import pytest
+from numba.core.errors import NumbaError
+
+from card_envs.engine.compiler.decorators import FLAGS
+from card_envs.engine.compiler.digest import code_digest
+
 KERNEL = """\
 import sys
 from pathlib import Path
@@ -52,3 +60,30 @@ def test_a_cached_kernel_is_always_that_of_the_code_which_was_imported(tmp_path)
     assert run("+ 1", "- 1") == (31, True)
     assert run("FACTOR = 3", "# A comment.\nFACTOR = 3") == (29, True)
     assert run() == (29, False)
+
+
+CALLEES = {
+    "kernel": "@numba.njit\ndef callee():\n    return 1",
+    "intrinsic": "@numba.extending.intrinsic\ndef callee(typing_context):\n    return 1",
+    "overload": "from numba.extending import overload\ndef callee():\n    pass\n"
+    "@overload(callee)\ndef compile_callee():\n    return lambda: 1",
+}
+
+
+@pytest.mark.parametrize("kind", CALLEES)
+def test_the_key_covers_the_code_inside_whatever_numba_wraps(kind):
+    def key(source):
+        scope = {"__name__": "rules", "numba": numba}
+        exec(f"{source}\ndef caller():\n    return callee()", scope)
+        return code_digest(scope["caller"], "")
+
+    assert key(CALLEES[kind]) == key(CALLEES[kind]) != key(CALLEES[kind].replace("1", "2"))
+
+
+def test_numba_still_takes_the_private_flag_that_turns_its_runtime_off():
+    def allocate(count):
+        return np.zeros(count)[0]
+
+    assert numba.njit(**FLAGS | {"_nrt": True})(allocate)(1) == 0
+    with pytest.raises(NumbaError):
+        numba.njit(**FLAGS)(allocate)(1)

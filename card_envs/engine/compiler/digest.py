@@ -26,8 +26,8 @@ def code_digest(function: Any, salt: str) -> str:
 
 def _parts(value: Any, names: tuple[str, ...], visited: set[Any]) -> Iterator[bytes]:
     """`names` are those that the referring code uses, and so what it may take from a module."""
-    value = getattr(value, "py_func", value) if callable(value) else value  # What Numba has wrapped.
-    value = getattr(value, "_defn", value) if callable(value) else value
+    if callable(value) and not isinstance(value, FunctionType):
+        value = getattr(value, "__wrapped__", value)  # The function inside a kernel or an intrinsic.
     if isinstance(value, _PLAIN):
         yield repr(value).encode()
     elif isinstance(value, np.ndarray):
