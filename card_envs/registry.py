@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
+from card_envs.adapters.time_limit import ADDITIONAL_WRAPPERS
 from card_envs.catalogue import CATALOGUE, NAMESPACE
 from card_envs.errors import InputError
 
@@ -33,9 +34,12 @@ _SETTINGS = (
 )
 
 
-def refuse_batch(**keywords: Any) -> NoReturn:
+def refuse_batch(game: str | None = None, **options: Any) -> NoReturn:
+    """The vector entry point of an id on the wall clock."""
+    handicap = resolve_name(game).handicap if game else None
     raise InputError(
-        "an id on the wall clock has no batch: use gym.make, or batch its simulated twin with latency_ms"
+        "an id on the wall clock has no batch: use gym.make, or the same game on the simulated clock"
+        + (f", with {handicap.option}" if handicap else "")
     )
 
 
@@ -47,6 +51,7 @@ def register_catalogue() -> None:
             entry_point=wall_clock or _SINGLE,
             vector_entry_point=_NO_BATCH if wall_clock else _VECTOR,
             nondeterministic=wall_clock is not None,
+            additional_wrappers=ADDITIONAL_WRAPPERS,
             kwargs={"game": entry.game, **entry.options},
         )
         _register_with_pettingzoo(entry.id)
@@ -88,6 +93,7 @@ def register(id: str, base: str | None = None, **options: Any) -> None:
         vector_entry_point=spec.vector_entry_point,
         nondeterministic=spec.nondeterministic,
         max_episode_steps=keywords.pop("max_episode_steps", spec.max_episode_steps),
+        additional_wrappers=ADDITIONAL_WRAPPERS,
         kwargs=keywords,
     )
     _register_with_pettingzoo(id)

@@ -26,7 +26,11 @@ from card_envs.rendering import RENDER_FPS, RENDER_MODES
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
 Outcome = tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]
-_OF_THE_TABLE = ("variant", "fields", "batch", "decode", "true_state", "redeal", "action_values")
+_OF_THE_TABLE = (
+    *("variant", "fields", "batch", "decode", "true_state", "redeal", "action_values"),
+    *("np_random_seed", "state_space", "observation_spaces", "action_spaces"),
+)
+_NOBODY = "no agent is at the table: call reset"
 # What the AEC environment keeps between one agent's step and the next.
 _ROUND = (
     *("agents", "agent_selection", "rewards", "terminations", "truncations", "infos"),
@@ -71,8 +75,8 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         self._last_actions = (
             dict.fromkeys(self._waits, max(self._waits.values())) if uniform_seats else self._waits
         )
-        self._action_spaces = {agent: Discrete(last + 1) for agent, last in self._last_actions.items()}
-        self._observation_spaces = {
+        self.action_spaces = {agent: Discrete(last + 1) for agent, last in self._last_actions.items()}
+        self.observation_spaces = {
             agent: self._observation_space(last + 1) for agent, last in self._last_actions.items()
         }
 
@@ -86,10 +90,10 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
         return self._encode_state(tokens.astype(TOKEN)[np.newaxis])[0]
 
     def observation_space(self, agent: str) -> Space:
-        return self._observation_spaces[agent]
+        return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Discrete:
-        return self._action_spaces[agent]
+        return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
@@ -104,7 +108,7 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
     def step(self, actions: Mapping[str, Any]) -> Outcome:
         """An agent whose only legal action is wait may be left out."""
         if not self.agents:
-            raise ResetNeeded("no agent is at the table: call reset")
+            raise ResetNeeded(_NOBODY)
         for agent in actions:
             if agent not in self._indices:
                 raise InputError(f"unknown agent {agent!r}; the agents are {', '.join(self._indices)}")
@@ -210,10 +214,10 @@ class CardAECEnv(AECEnv):
         self.metadata = {**parallel.metadata, "is_parallelizable": visits == "all"}
         self.render_mode, self._visits = parallel.render_mode, visits
         self.possible_agents = parallel.possible_agents
-        if hasattr(parallel, "state_space"):
-            self.state_space = parallel.state_space
 
     def __getattr__(self, name: str) -> Any:
+        if name in (*_ROUND, "num_agents"):
+            raise AttributeError(f"{name} cannot be accessed before reset")
         if name not in _OF_THE_TABLE:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return getattr(self.env, name)
@@ -225,13 +229,15 @@ class CardAECEnv(AECEnv):
         return self.env.action_space(agent)
 
     def observe(self, agent: str) -> Any:
-        return self._observations[agent]
+        self.batch.require_dealt()
+        return copy.deepcopy(self._observations[agent])
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         observations, infos = self.env.reset(seed, options)
         no = dict.fromkeys(observations, False)
         self._cumulative_rewards: dict[str, Any] = {}
         self._actions: dict[str, Any] = {}
+        self._observations: Observations = {}  # An agent that has left keeps its last.
         self.infos: Infos = {}
         self._begin_round((observations, dict.fromkeys(observations, 0), no, dict(no), infos))
 
@@ -244,7 +250,6 @@ class CardAECEnv(AECEnv):
         """Take in a step of the table, and step on until some agent is due or the game has ended."""
         parallel = self.env
         passed_over = {agent: info for agent, info in self.infos.items() if agent not in self._actions}
-        self._observations: Observations = {}
         self.rewards: dict[str, Any] = {}
         self.terminations, self.truncations, self.infos = {}, {}, {}
         while True:
@@ -264,7 +269,7 @@ class CardAECEnv(AECEnv):
         self._cumulative_rewards = {
             agent: self._cumulative_rewards.get(agent, 0) + reward for agent, reward in self.rewards.items()
         }
-        self.agents = parallel.agents + sorted(self._observations.keys() - set(parallel.agents))
+        self.agents = parallel.agents + sorted(self.infos.keys() - set(parallel.agents))
         self._actions = {}
         self._skip_agent_selection: Any = None
         self.agent_selection = (self._due or self.agents)[0]
@@ -272,6 +277,8 @@ class CardAECEnv(AECEnv):
             self._deads_step_first()
 
     def step(self, action: Any) -> None:
+        if not (self.batch.is_dealt and self.agents):
+            raise ResetNeeded(_NOBODY)
         agent, parallel = self.agent_selection, self.env
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
@@ -295,7 +302,7 @@ class CardAECEnv(AECEnv):
 
     def set_state(self, state: Snapshot) -> None:
         """Go on from what `get_state` returned."""
-        if isinstance(state, Snapshot) and state.adapter is None:
+        if isinstance(state, Snapshot) and not isinstance(state.adapter, dict):
             raise InputError("this snapshot is not of an AEC environment, and so lacks whose turn it is")
         self.env.set_state(state)
         for name, value in copy.deepcopy(state.adapter).items():

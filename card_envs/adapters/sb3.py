@@ -1,7 +1,9 @@
 """Stable-Baselines3's `VecEnv`."""
 
+import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
@@ -10,8 +12,11 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from card_envs.adapters.vector import ManyTables
 from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.snapshots import Snapshot, restored_returns
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
+
+_ALL = slice(None)
 
 
 class CardVecEnv(ManyTables, VecEnv):
@@ -42,6 +47,18 @@ class CardVecEnv(ManyTables, VecEnv):
         self._returns = np.zeros(self.num_envs)
         self._started = time.monotonic()
 
+    def get_state(self) -> Snapshot:
+        """A snapshot of every table, with its episode's return so far. It holds the hidden cards."""
+        return replace(super().get_state(), returns=tuple(self._returns.tolist()))
+
+    def set_state(self, state: Snapshot) -> None:
+        """Go on from a snapshot. That of one table fills every table.
+
+        One from `gym.make_vec` does not hold the returns so far, so those games end without `episode`.
+        """
+        super().set_state(state)
+        self._returns = restored_returns(self.batch, state)
+
     def reset(self) -> Any:
         choices = {index: choice for index, choice in enumerate(self._options) if choice}
         for choice in choices.values():
@@ -54,7 +71,7 @@ class CardVecEnv(ManyTables, VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = 0
-        self.reset_infos = self._infos()
+        self.reset_infos = self._table_infos(_ALL, self._metrics_every_step)
         return self._encoded()
 
     def step_async(self, actions: Array) -> None:
@@ -64,32 +81,13 @@ class CardVecEnv(ManyTables, VecEnv):
         self.batch.step()
         rewards = self.batch.reports["reward"][0]
         self._returns += rewards
-        rewards, ended, infos = rewards.astype(np.float32), self.batch.states["ended"].copy(), self._infos()
+        rewards, ended = rewards.astype(np.float32), self.batch.states["ended"].copy()
+        infos = self._table_infos(_ALL, self._metrics_every_step)
+        for info in infos:
+            info["TimeLimit.truncated"] = False
         if ended.any():
             self._restart(ended, infos)
         return self._encoded(), rewards, ended, infos
-
-    def _infos(self) -> list[dict[str, Any]]:
-        reports = self.batch.reports[0]
-        infos = [
-            {
-                "action_mask": mask,
-                "illegal_action": illegal,
-                "executed_action": executed,
-                "TimeLimit.truncated": False,
-            }
-            for mask, illegal, executed in zip(
-                self._masks(), reports["illegal"].tolist(), reports["executed"].tolist(), strict=True
-            )
-        ]
-        if self._timed:
-            for info, elapsed_ms in zip(infos, reports["elapsed_ms"].tolist(), strict=True):
-                info["elapsed_ms"] = elapsed_ms
-        if self._metrics_every_step:
-            for name, values in self.batch.metrics(np.ones(self.num_envs, bool)).items():
-                for info, value in zip(infos, values.tolist(), strict=True):
-                    info[name] = value
-        return infos
 
     def _restart(self, ended: Array, infos: list[dict[str, Any]]) -> None:
         batch, indices = self.batch, np.flatnonzero(ended).tolist()
@@ -98,15 +96,18 @@ class CardVecEnv(ManyTables, VecEnv):
         for index, observation in zip(indices, self._each_encoded(ended), strict=True):
             info = infos[index]
             info["terminal_observation"] = observation
-            info["episode"] = {"r": self._returns.item(index), "l": lengths.item(index), "t": seconds}
+            if not math.isnan(total := self._returns.item(index)):
+                info["episode"] = {"r": total, "l": lengths.item(index), "t": seconds}
             info.update((name, values.item(index)) for name, values in metrics.items())
             info["TimeLimit.truncated"] = not terminated[index]
         self._returns[ended] = 0
         batch.restart(ended)
-        for index, mask in zip(indices, batch.masks[0, ended, : self._action_count], strict=True):
-            self.reset_infos[index] = {**self.reset_infos[index], "action_mask": mask}
+        for index, info in zip(indices, self._table_infos(ended, self._metrics_every_step), strict=True):
+            self.reset_infos[index] = info
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "np_random_seed":
+            return self.batch.seeds()[list(self._get_indices(indices))].tolist()
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:

@@ -48,6 +48,11 @@ class BatchAdapter:
         """Named integer arrays from an observation, or from a batch of them."""
         return self.fields.decode(observation)
 
+    @property
+    def np_random_seed(self) -> Any:
+        """The seed that deals come from, whether it was given or drawn. A batch has one for each table."""
+        return self.batch.seeds().item(0)
+
     def get_state(self) -> Snapshot:
         """A snapshot of the whole game. It holds the hidden cards, so `redeal` before you search from it."""
         return take_snapshot(self.batch)

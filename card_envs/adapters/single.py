@@ -1,21 +1,23 @@
 """Gymnasium's `Env`: a batch of one."""
 
+import math
 import operator
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.wrappers import TimeLimit
 
-from card_envs.adapters.enclosing import enclosing_wrappers
 from card_envs.adapters.shared import BatchAdapter
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.masked import with_mask
-from card_envs.engine.runtime.snapshots import Snapshot
+from card_envs.engine.runtime.seeds import FIRST_EVALUATION_SEED
+from card_envs.engine.runtime.snapshots import Snapshot, restored_returns
 from card_envs.errors import InputError
 from card_envs.rendering import RENDER_FPS, RENDER_MODES
 
 THE_TABLE = np.ones(1, bool)
+_GIVEN_GENERATOR = -1  # Gymnasium's seed after the user has set `np_random`.
 
 
 def write_action(actions: Array, agent: int, action: Any) -> None:
@@ -54,36 +56,32 @@ class CardEnv(BatchAdapter, gym.Env):
         self.action_space = self.variant.action_space()
         self._action_count = int(self.action_space.n)
         self.observation_space = self._observation_space(self._action_count)
-        self._time_limits: list[Any] = []
-        self._always_measures = bool(self._metrics_every_step)
+        self._return = 0.0
 
-    def _meet_wrappers(self) -> None:
-        """A `TimeLimit` ends an episode from outside, where it should still get its metrics and be part of a
-        snapshot. Minari's collector needs the same keys in every info."""
-        wrappers = enclosing_wrappers(self)
-        if not wrappers:  # A reset of the unwrapped environment takes no wrapper away.
-            return
-        self._time_limits = [wrapper for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
-        if self._metrics_every_step is None:
-            self._always_measures = any(type(each).__module__.startswith("minari.") for each in wrappers)
+    def limit_steps(self, limit: int) -> None:
+        """Truncate every episode after so many steps. `gym.make` calls it for `max_episode_steps`."""
+        self.batch.limit_steps(limit)
 
-    def _is_last_step(self) -> bool:
-        # Each counts this step only after we have returned.
-        return any(limit._elapsed_steps + 1 >= limit._max_episode_steps for limit in self._time_limits)
+    def get_state(self) -> Snapshot:
+        """A snapshot of the whole game. It holds the hidden cards, so `redeal` before you search from it."""
+        return replace(super().get_state(), returns=None if math.isnan(self._return) else (self._return,))
 
     def set_state(self, state: Snapshot) -> None:
-        """Go on from what `get_state` returned, with the step count of any `TimeLimit`."""
+        """Go on from what `get_state` returned."""
         super().set_state(state)
-        for limit in self._time_limits:
-            limit._elapsed_steps = int(self.batch.states["steps"][0])
+        self._return = restored_returns(self.batch, state).item()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        self.batch.reset(None if seed is None else [seed], options)
-        super().reset(seed=None if seed is None else int(seed))
-        self._meet_wrappers()
-        observation, _, _, _, info = self._outcome(False)
+        if seed is None and self._np_random_seed == _GIVEN_GENERATOR:
+            self.batch.reset(self.np_random.integers(FIRST_EVALUATION_SEED), options)
+        else:
+            starts_afresh = seed is not None or not self.batch.is_dealt
+            self.batch.reset(None if seed is None else [seed], options)
+            super().reset(seed=self.np_random_seed if starts_afresh else None)
+        self._return = 0.0
+        observation, _, _, _, info = self._outcome()
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -93,21 +91,24 @@ class CardEnv(BatchAdapter, gym.Env):
         except (TypeError, ValueError):
             write_action(batch.actions, 0, action)  # It is slower, and says what is wrong.
         batch.step()
-        return self._outcome(self._is_last_step() if self._time_limits else False)
+        return self._outcome()
 
-    def _outcome(self, is_cut: bool) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def _outcome(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         batch = self.batch
-        reward, executed, elapsed_ms, illegal, _, terminated, _ = batch.read_first_report()
+        reward, executed, elapsed_ms, illegal, _, terminated, truncated = batch.read_first_report()
+        self._return += reward
         mask = batch.first_mask.copy()
         info = {"action_mask": mask, "illegal_action": illegal, "executed_action": executed}
         if self._timed:
             info["elapsed_ms"] = elapsed_ms
-        if terminated or is_cut or self._always_measures:
+        if terminated or truncated or self._metrics_every_step:
             info.update((name, value.item()) for name, value in batch.metrics(THE_TABLE).items())
         observation = self._encode.first(batch.tokens)
         if self.render_mode == "human":
             self.render()
-        return with_mask(observation, mask) if self._masked else observation, reward, terminated, False, info
+        if self._masked:
+            return with_mask(observation, mask), reward, terminated, truncated, info
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Array:
         """True for each legal action, as sb3-contrib asks for it."""

@@ -1,8 +1,10 @@
 """Tianshou's `BaseVectorEnv`."""
 
+import copy
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Dict
 from numpy.typing import ArrayLike
 from tianshou.data import Batch as Data
@@ -13,6 +15,8 @@ from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.seeds import table_seeds
 from card_envs.engine.runtime.subsets import step_only
 from card_envs.errors import InputError
+
+_SAME_AT_ALL = ("decode", "fields", "metadata", "render_mode", "variant")
 
 
 class TianshouEnvs(BaseVectorEnv):
@@ -26,57 +30,74 @@ class TianshouEnvs(BaseVectorEnv):
             autoreset_mode="Disabled", mask_in_observation=mask_in_observation, **keywords
         )
         self.env_num, self.is_async, self.is_closed = self.envs.num_envs, False, False
-        self._seeds: list[int | None] = [None] * self.env_num
-        self._is_dealt = False
+        self._is_dealt = np.zeros(self.env_num, bool)
         space: Any = self.envs.single_observation_space
         if mask_in_observation:
             space = Dict(obs=space["observation"], mask=Box(0, 1, space["action_mask"].shape, bool))
-        self._of_each = {
+        self._same_at_all = {
             "observation_space": space,
-            "action_space": self.envs.single_action_space,
             "spec": None,
+            **{name: getattr(self.envs, name) for name in _SAME_AT_ALL},
         }
+        # Each samples from a generator of its own.
+        self._action_spaces = [copy.copy(self.envs.single_action_space) for _ in range(self.env_num)]
 
     def get_env_attr(self, key: str, id: Any = None) -> list[Any]:
-        return [self._of_each[key] if key in self._of_each else getattr(self.envs, key)] * len(self._ids(id))
+        ids = self._ids(id).tolist()
+        if key in self._same_at_all:
+            return [self._same_at_all[key]] * len(ids)
+        if key == "action_space":
+            return [self._action_spaces[table] for table in ids]
+        if key == "np_random_seed":
+            return self.envs.batch.seeds()[ids].tolist()
+        raise AttributeError(f"a table of a batch has no attribute {key!r}; `envs` is the whole batch")
 
     def set_env_attr(self, key: str, value: Any, id: Any = None) -> None:
+        self._assert_is_not_closed()
         raise InputError(f"cannot set {key}: the tables of a batch take their options at construction")
 
     def seed(self, seed: Any = None) -> list[Any]:
-        """Each table's next reset deals from its seed: `seed + i`, or the i-th of a list."""
-        self._seeds = list(table_seeds(seed, self.env_num))
-        self.envs.single_action_space.seed(self._seeds[0])
-        return [[each] for each in self._seeds]
+        """Reset table i with `seed + i`, or with the i-th of a list."""
+        seeds = table_seeds(seed, self.env_num)
+        self._deal(self._ids(None), seeds, None)
+        for space, each in zip(self._action_spaces, seeds, strict=True):
+            space.seed(None if each is None else int(each))
+        return [[each] for each in seeds]
 
     def reset(self, env_id: Any = None, seed: Any = None, options: Any = None) -> tuple[Any, Array]:
+        """As in Tianshou's own environments, all these tables get the same `seed`. `seed()` spreads one."""
         ids = self._ids(env_id)
-        seeds = self._seeds if seed is None else table_seeds(seed, self.env_num)
-        which = self._marked(ids)
-        if not self._is_dealt:  # A batch's first deal is of all its tables. It is not to count as a game.
-            self.envs.batch.reset(seeds)
-            self.envs.batch.states["episode"] = 0
-        self.envs.batch.reset(seeds if any(each is not None for each in seeds) else None, options, which)
-        self._seeds = [None if used else each for each, used in zip(self._seeds, which.tolist(), strict=True)]
-        self._is_dealt = True
-        return self._observations(ids), self._infos(ids)
+        self._deal(ids, None if seed is None else [seed] * self.env_num, options)
+        return self._observations(ids), np.array(self._infos(ids))
+
+    def _deal(self, ids: Array, seeds: Any, options: Any) -> None:
+        batch, which = self.envs.batch, self._marked(ids)
+        if not batch.is_dealt:  # A batch's first deal is of all its tables. It is not to count as a game.
+            batch.reset()
+            batch.states["episode"] = 0
+        batch.reset(seeds, options, which)
+        self._is_dealt |= which
 
     def step(self, action: ArrayLike | None, id: Any = None) -> tuple[Any, Array, Array, Array, Array]:
         ids, given, batch = self._ids(id), np.asarray(action), self.envs.batch
+        if not self._is_dealt[ids].all():
+            raise ResetNeeded(
+                f"table {ids[self._is_dealt[ids].argmin()]} has not been dealt: call reset first"
+            )
         if given.dtype.kind not in "iu" or given.shape != ids.shape:
             raise InputError(f"actions are {len(ids)} integers; got {given.dtype} of shape {given.shape}")
+        if (which := self._marked(ids)).sum() < len(ids):
+            raise InputError(f"a step takes one action for a table; got the tables {ids.tolist()}")
         batch.actions[0, ids] = given
-        step_only(batch, self._marked(ids))
-        reports = batch.reports[0, ids]
-        return (
-            self._observations(ids),
-            reports["reward"],
-            reports["terminated"],
-            reports["truncated"],
-            self._infos(ids),
-        )
+        step_only(batch, which)
+        infos = [
+            {**info, "env_id": table} for info, table in zip(self._infos(ids), ids.tolist(), strict=True)
+        ]
+        results = (batch.reports[name][0, ids] for name in ("reward", "terminated", "truncated"))
+        return self._observations(ids), *results, np.array(infos)  # type: ignore[return-value]
 
     def _ids(self, id: Any) -> Array:
+        self._assert_is_not_closed()
         return np.arange(self.env_num) if id is None else np.atleast_1d(id)
 
     def _marked(self, ids: Array) -> Array:
@@ -85,21 +106,22 @@ class TianshouEnvs(BaseVectorEnv):
         return which
 
     def _observations(self, ids: Array) -> Any:
+        if self.envs.render_mode == "human":
+            self.render()
         observations = self.envs._encode(self.envs.batch.tokens[0, ids])
         if self.envs.variant.mask_in_observation:
             return Data(obs=observations, mask=self.envs.action_masks()[ids])
         return observations
 
-    def _infos(self, ids: Array) -> Array:
+    def _infos(self, ids: Array) -> list[dict[str, Any]]:
         """Tianshou's buffer wants the same keys at every step, so the metrics so far are always there."""
-        columns = {**self.envs._step_info(), **self.envs.batch.metrics(self._marked(ids))}
-        masks = columns.pop("action_mask")[ids]
-        rows = zip(ids.tolist(), masks, *(values[ids].tolist() for values in columns.values()), strict=True)
-        return np.array([dict(zip(("env_id", "action_mask", *columns), row, strict=True)) for row in rows])
+        return self.envs._table_infos(ids, with_metrics=True)
 
     def render(self, **keywords: Any) -> list[Any]:
+        self._assert_is_not_closed()
         return list(self.envs.render() or [None] * self.env_num)
 
     def close(self) -> None:
+        self._assert_is_not_closed()
         self.envs.close()
         self.is_closed = True

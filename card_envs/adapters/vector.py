@@ -42,11 +42,18 @@ class ManyTables(BatchAdapter):
     def _own(self, by_table: Array) -> Array:
         return by_table
 
+    @property
+    def np_random_seed(self) -> Any:
+        """The seed that each table's deals come from, whether it was given or drawn."""
+        return tuple(self.batch.seeds().tolist())
+
     def _masks(self) -> Array:
         return self.batch.masks[0, :, : self._action_count].copy()
 
     def _encoded(self) -> Any:
-        """The observations of all tables, as one array or one dict of arrays."""
+        """The observations of all tables, as one array or one dict of arrays. A window shows them too."""
+        if self._renderer.mode == "human":
+            self._frames()
         observations = self._encode(self.batch.tokens[0])
         if self._masked:
             return with_mask(observations, self.batch.masks[0, :, : self._action_count])
@@ -58,6 +65,28 @@ class ManyTables(BatchAdapter):
         if self._masked:
             return list(map(with_mask, observations, self.batch.masks[0, which, : self._action_count]))
         return observations
+
+    def _table_infos(self, tables: Array | slice, with_metrics: bool | None) -> list[dict[str, Any]]:
+        """The info that a single environment would give, for each of the tables that `tables` selects."""
+        reports, masks = (
+            self.batch.reports[0, tables],
+            self.batch.masks[0, tables, : self._action_count].copy(),
+        )
+        infos = [
+            {"action_mask": mask, "illegal_action": illegal, "executed_action": executed}
+            for mask, illegal, executed in zip(
+                masks, reports["illegal"].tolist(), reports["executed"].tolist(), strict=True
+            )
+        ]
+        columns = {"elapsed_ms": reports["elapsed_ms"]} if self._timed else {}
+        if with_metrics:
+            wanted = np.zeros(self.batch.size, bool)
+            wanted[tables] = True
+            columns |= {name: values[tables] for name, values in self.batch.metrics(wanted).items()}
+        for name, values in columns.items():
+            for info, value in zip(infos, values.tolist(), strict=True):
+                info[name] = value
+        return infos
 
     def action_masks(self) -> Array:
         """`[table, action]`: True for each legal action."""
@@ -155,9 +184,10 @@ class CardVectorEnv(ManyTables, VectorEnv):
                 raise InputError(
                     f"reset_mask takes {self.num_envs} booleans; got {which.dtype} of shape {which.shape}"
                 )
+        starts_afresh = seed is not None or not self.batch.is_dealt
         self.batch.reset(seed, options, which)
-        super().reset(seed=seed if isinstance(seed, int) else None)
-        return self._observations(), _only(self._step_info(), which)
+        super().reset(seed=self.batch.seeds().item(0) if starts_afresh else None)
+        return self._encoded(), _only(self._step_info(), which)
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         self._write_actions(actions)
@@ -171,7 +201,7 @@ class CardVectorEnv(ManyTables, VectorEnv):
                 metrics[name], metrics[key] = numbers[row], flags[mark]
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 info = self._restart(terminated | truncated, metrics) | _marked(self._step_info(), self._all)
-                return self._observations(), numbers[REWARD_ROW], terminated, truncated, info
+                return self._encoded(), numbers[REWARD_ROW], terminated, truncated, info
         info = {
             "action_mask": masks,
             "illegal_action": flags[ILLEGAL_ROW],
@@ -182,7 +212,7 @@ class CardVectorEnv(ManyTables, VectorEnv):
         for key, row in self._marks:
             info[key] = flags[row]
         info |= _marked(self.batch.metrics(self._all), self._all) if self._metrics_every_step else metrics
-        return self._observations(), numbers[REWARD_ROW], terminated, truncated, info
+        return self._encoded(), numbers[REWARD_ROW], terminated, truncated, info
 
     def _restart(self, ended: Array, metrics: dict[str, Any]) -> dict[str, Any]:
         final_obs = np.full(self.num_envs, None, object)
@@ -209,12 +239,6 @@ class CardVectorEnv(ManyTables, VectorEnv):
         if self._metrics_every_step:
             info.update(self.batch.metrics(self._all))
         return info
-
-    def _observations(self) -> Any:
-        observations = self._encoded()
-        if self.render_mode == "human":
-            self.render()
-        return observations
 
     def render(self) -> tuple[Any, ...] | None:
         frames = self._frames()

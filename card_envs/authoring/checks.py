@@ -126,10 +126,10 @@ def _snapshots(env_id: str, options: dict[str, Any], steps: int) -> None:
     restored.reset(seed=1)
     list(_play(env, 9))
     restored.unwrapped.set_state(env.unwrapped.get_state())  # type: ignore[attr-defined]
-    twins = {"snapshot": restored, "copy": copy.deepcopy(env), "pickle": pickle.loads(pickle.dumps(env))}
+    copies = {"snapshot": restored, "copy": copy.deepcopy(env), "pickle": pickle.loads(pickle.dumps(env))}
     expected = tuple(_play(env, steps))
-    for kind, twin in twins.items():
-        _require(_same(tuple(_play(twin, steps)), expected), f"a {kind} goes on with another game")
+    for kind, other in copies.items():
+        _require(_same(tuple(_play(other, steps)), expected), f"a {kind} goes on with another game")
 
 
 def _leaks(env_id: str, options: dict[str, Any], steps: int) -> None:

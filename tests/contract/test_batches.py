@@ -38,6 +38,7 @@ def test_batch_equals_sync_vector_env(env_id, mode, encoding, limit):
     assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
     result, rng, endings = ours.reset(seed=5), np.random.default_rng(0), 0
     assert_same(result, theirs.reset(seed=5))
+    assert ours.np_random_seed == theirs.np_random_seed
     while endings < 2 * TABLES:
         actions = mostly_legal(rng, ours.action_masks())
         result = ours.step(actions)
@@ -54,7 +55,7 @@ def test_batch_equals_sync_vector_env(env_id, mode, encoding, limit):
 @every_batched_id
 @pytest.mark.parametrize("limit", [None, 7])
 def test_sb3_batch_equals_dummy_vec_env(env_id, limit):
-    options = {"max_episode_steps": limit, **short(env_id)}
+    options = {"max_episode_steps": limit, "metrics_every_step": limit is not None, **short(env_id)}
     ours = card_envs.make_sb3(env_id, TABLES, **options)
     theirs = DummyVecEnv([lambda: Monitor(gym.make(env_id, **options))] * TABLES)
     for envs in (ours, theirs):
@@ -74,6 +75,8 @@ def test_sb3_batch_equals_dummy_vec_env(env_id, limit):
                 assert episode["r"] == pytest.approx(expected_episode["r"], abs=1e-5)
                 endings += 1
         assert_same(result, expected)
+        assert_same(ours.reset_infos, theirs.reset_infos)
+    assert ours.get_attr("np_random_seed", [2, 0]) == theirs.get_attr("np_random_seed", [2, 0])
     assert_same(ours.reset(), theirs.reset())
 
 

@@ -206,13 +206,13 @@ def test_a_copy_continues_the_very_same_game(env_id, way):
     env = make(env_id)
     info = episode(env, 9, seed=0)[-1][-1]
     if way == "set_state":
-        twin = make(env_id)
-        twin.reset(seed=99)
-        twin.unwrapped.set_state(env.unwrapped.get_state())
+        other = make(env_id)
+        other.reset(seed=99)
+        other.unwrapped.set_state(env.unwrapped.get_state())
     else:
-        twin = copy.deepcopy(env) if way == "deepcopy" else pickle.loads(pickle.dumps(env))
-    assert_same(twin.unwrapped.action_masks(), env.unwrapped.action_masks())
-    assert_same(*(play(each, info, np.random.default_rng(1), 250) for each in (env, twin)))
+        other = copy.deepcopy(env) if way == "deepcopy" else pickle.loads(pickle.dumps(env))
+    assert_same(other.unwrapped.action_masks(), env.unwrapped.action_masks())
+    assert_same(*(play(each, info, np.random.default_rng(1), 250) for each in (env, other)))
 
 
 @every_batched_id

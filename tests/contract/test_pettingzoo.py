@@ -5,7 +5,9 @@ import copy
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.error import ResetNeeded
 from pettingzoo import test as pettingzoo_tests
+from pettingzoo.utils import parallel_to_aec
 
 import card_envs
 from card_envs import InputError
@@ -152,6 +154,29 @@ def test_pettingzoo_checks_these_tables_too(env_id):
     pettingzoo_tests.api_test(
         card_envs.make_aec(env_id, visits="deciding", uniform_seats=True), num_cycles=80
     )
+
+
+@every_game
+def test_the_aec_table_is_what_pettingzoo_makes_of_the_parallel_one(env_id):
+    options = {"max_flips": 30} if "Menagerie" in env_id else {}
+    ours, theirs = (
+        card_envs.make_aec(env_id, **options),
+        parallel_to_aec(card_envs.make_parallel(env_id, **options)),
+    )
+    rng = np.random.default_rng(0)
+    for seed in (SEED, None):
+        ours.reset(seed=seed), theirs.reset(seed=seed)
+        for agent in theirs.agent_iter():
+            assert (ours.agent_selection, ours.agents, ours.rewards) == (agent, theirs.agents, theirs.rewards)
+            observation, reward, *rest = theirs.last()
+            ours.observe(agent)["observation"][:] = 0  # That is the caller's own copy.
+            assert_same(ours.observe(agent), observation)
+            assert ours.last()[1:] == (reward, *rest)
+            action = None if any(rest[:2]) else random_legal(rng, observation["action_mask"])
+            ours.step(action), theirs.step(action)
+        assert not ours.agents and ours.observe(agent)["action_mask"].sum() == 1
+        with pytest.raises(ResetNeeded):
+            ours.step(None)
 
 
 def test_wrong_table_options_are_refused_by_name():

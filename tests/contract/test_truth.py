@@ -63,14 +63,14 @@ def test_pettingzoos_state_is_the_true_state(env_id):
 
 @every_id
 def test_the_true_state_stays_out_of_the_info_and_asking_for_it_changes_nothing(env_id):
-    env, twin = make(env_id), make(env_id)
+    env, other = make(env_id), make(env_id)
     allowed = {"action_mask", "illegal_action", "executed_action", "elapsed_ms", "dropped_action"}
-    assert_same(env.reset(seed=0), step := twin.reset(seed=0))
+    assert_same(env.reset(seed=0), step := other.reset(seed=0))
     for _ in range(3):
         for values in env.unwrapped.true_state().values():
             values[...] = 0
         action = step[-1]["action_mask"].argmax()
-        assert_same(env.step(action), step := twin.step(action))
+        assert_same(env.step(action), step := other.step(action))
         assert step[-1].keys() <= allowed
 
 
@@ -103,7 +103,7 @@ def deal_of(env):
 @over([id for id in BATCHED_IDS if "Concentration" in id or "CardLottery" in id])
 def test_the_seats_history_replays_on_a_redealt_table(env_id):
     for seed in range(12):
-        env, twin, length = (
+        env, other, length = (
             gym.make(env_id),
             gym.make(env_id),
             1 + seed % 6 * (4 if "Banker" in env_id else 1),
@@ -114,8 +114,8 @@ def test_the_seats_history_replays_on_a_redealt_table(env_id):
             env.unwrapped.true_state(),
         )
         env.unwrapped.redeal(seed)
-        again = twin.reset(seed=seed, options=deal_of(env))
-        assert_same([again, *play(twin, again[1], np.random.default_rng(0), length)], history)
+        again = other.reset(seed=seed, options=deal_of(env))
+        assert_same([again, *play(other, again[1], np.random.default_rng(0), length)], history)
         assert seed % 6 > 1 or str(before) != str(env.unwrapped.true_state())
 
 

@@ -70,9 +70,9 @@ def test_a_copy_renders_on(clone, mode, monkeypatch):
     env = gym.make(SMALL, render_mode=mode)
     env.reset(seed=0)
     env.render()
-    twin = clone(env)
-    assert np.array_equal(twin.step(3)[0], env.step(3)[0])
-    assert np.array_equal(twin.render(), env.render())
+    other = clone(env)
+    assert np.array_equal(other.step(3)[0], env.step(3)[0])
+    assert np.array_equal(other.render(), env.render())
 
 
 def test_drawing_survives_another_librarys_quit():

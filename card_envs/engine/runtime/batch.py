@@ -32,7 +32,7 @@ from card_envs.engine.runtime.game_kernels import kernels_for
 from card_envs.engine.runtime.limits import check_memory
 from card_envs.engine.runtime.opponents import seat_opponents
 from card_envs.engine.runtime.seating import Seating
-from card_envs.engine.runtime.seeds import random_seed, table_seeds
+from card_envs.engine.runtime.seeds import random_seeds, table_seeds
 from card_envs.engine.runtime.snapshots import Snapshot as Snapshot
 from card_envs.engine.runtime.snapshots import restore_arrays
 from card_envs.engine.runtime.threads import MAX_THREADS, share_out, threads_worth_using
@@ -69,17 +69,14 @@ class Batch:
         """`adapter_bytes` is the memory that the caller will need for each table."""
         integer(1, MAX_TABLES).check("num_envs", size)
         one_of("replace", "raise").check("on_illegal", on_illegal)
-        integer(1, 2**62).or_none().check("max_episode_steps", max_episode_steps)
         integer(1, MAX_THREADS).check("threads", threads)
         self.variant, self.size = variant, int(size)
         seating = seating or Seating.around_learner(variant)
         self.opponents = seat_opponents(variant, seating.policies, self.size, encoding)
         self.setup = variant.setup(seating.scripted)
         self.setup["autoreset"], self.setup["refuse_illegal"] = autoreset, on_illegal == "raise"
-        self.setup["single_advance"], self.setup["max_steps"] = (
-            seating.single_advance,
-            max_episode_steps or 0,
-        )
+        self.setup["single_advance"] = seating.single_advance
+        self.limit_steps(max_episode_steps)
         self.knowledge = variant.knowledge(seating.scripted)
         self.kernels = kernels_for(
             variant.game, *(bool(self.setup[key][0] == 1) for key in ("agents", "seats"))
@@ -110,7 +107,7 @@ class Batch:
         self.tokens = np.zeros((*agents, setup["tokens"]), TOKEN)
         self.masks = np.zeros((*agents, self._waits.max() + 1), np.int8)
         self.reports = np.zeros(agents, REPORT)
-        self.is_dealt = False
+        self.is_dealt = self._has_seeds = False
         self._gather_arrays()
 
     def _gather_arrays(self) -> None:
@@ -141,6 +138,17 @@ class Batch:
         vars(self).update(state)
         self._gather_arrays()  # A copy of a view is no view of the copy.
 
+    def limit_steps(self, limit: int | None) -> None:
+        """Truncate every episode after so many steps, or never."""
+        integer(1, 2**62).or_none().check("max_episode_steps", limit)
+        self.setup["max_steps"] = limit or 0
+
+    def seeds(self) -> Array:
+        """Each table's seed. If none was given, they are drawn when first wanted, so that copies differ."""
+        if not (self.is_dealt or self._has_seeds):
+            self.states["seed"], self._has_seeds = random_seeds(self.size), True
+        return self.states["seed"]
+
     def chosen_deal(self, choice: Mapping[str, Any] | None) -> Array:
         """Check the options of a reset, and pack them for the rules."""
         if choice is None:
@@ -158,18 +166,14 @@ class Batch:
             which = everything
         elif not which.all():
             self.require_dealt()
+        seeds, episodes = self.seeds(), self.states["episode"]
         with self._all_or_nothing():
-            self._deal(seed, chosen, which, everything)
-
-    def _deal(self, seed: Any, chosen: Array, which: Array, everything: Array) -> None:
-        if seed is not None or not self.is_dealt:
-            seeds, episodes = self.states["seed"], self.states["episode"]
-            for index, each in enumerate(table_seeds(seed, self.size)):
-                if which[index] and (each is not None or not self.is_dealt):
-                    seeds[index], episodes[index] = random_seed() if each is None else each, 0
-        self.is_dealt = True
-        self.tokens = np.empty_like(self.tokens)
-        self._begin(chosen, which, everything)
+            for index, each in enumerate(() if seed is None else table_seeds(seed, self.size)):
+                if which[index] and each is not None:
+                    seeds[index], episodes[index] = each, 0
+            self.is_dealt = True
+            self.tokens = np.empty_like(self.tokens)
+            self._begin(chosen, which, everything)
 
     def restart(self, which: Array) -> None:
         """Deal the next episode within the step just made, overwriting those tables' results."""

@@ -4,7 +4,10 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from card_envs.engine.definition.options import is_integer
+from card_envs.engine.definition.records import Array
 from card_envs.errors import InputError
 
 SEED_LIMIT = 2**64
@@ -14,6 +17,10 @@ FIRST_EVALUATION_SEED = 2**63
 
 def random_seed() -> int:
     return secrets.randbelow(FIRST_EVALUATION_SEED)
+
+
+def random_seeds(count: int) -> Array:
+    return np.frombuffer(secrets.token_bytes(8 * count), np.uint64) % np.uint64(FIRST_EVALUATION_SEED)
 
 
 def table_seeds(seed: Any, size: int) -> Sequence[int | None]:

@@ -22,6 +22,7 @@ class Snapshot:
     fit: tuple[Any, ...]
     arrays: tuple[bytes, ...]
     opponents: tuple[Any, ...]
+    returns: tuple[float, ...] | None = None  # Each episode's rewards so far, if the adapter adds them up.
     adapter: Any = None  # What an adapter keeps besides, such as whose turn it is.
 
 
@@ -45,6 +46,11 @@ def _fit(batch: "Batch") -> tuple[Any, ...]:
 def _arrays(batch: "Batch") -> tuple[Array, ...]:
     """Policy opponents answer as soon as they are shown a step, so their actions are state too."""
     return batch.states, batch.memories, batch.actions[1 : None if batch.opponents else 1]
+
+
+def restored_returns(batch: "Batch", snapshot: Snapshot) -> Array:
+    """Each table's return so far, once `snapshot` has been restored. It is NaN where that does not say."""
+    return np.where(batch.states["steps"] == 0, 0.0, snapshot.returns or np.nan)
 
 
 def take_snapshot(batch: "Batch") -> Snapshot:

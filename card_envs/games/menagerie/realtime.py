@@ -1,7 +1,7 @@
 """Menagerie on the wall clock: the time that an agent takes to answer is time at the table."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, SupportsFloat, TypeAlias
 
@@ -26,11 +26,11 @@ class _Stopwatch:
             raise InputError(f"option clock got {clock!r}; it takes a function that returns seconds")
         self._options = options if time_scale is None else replace(options, time_scale=time_scale)
         self._batch, self._clock = env.batch, clock
-        self._latencies_ms: list[float] = []
+        self.latencies_ms: list[float] = []
         self._shown_at = 0.0
 
-    def restart(self) -> None:
-        self._latencies_ms = []
+    def restart(self, latencies_ms: Sequence[float] = ()) -> None:
+        self.latencies_ms = list(latencies_ms)
         self._shown_at = self._clock()
 
     def step(self, play: Callable[[Any], Step], action: Any) -> Step:
@@ -46,7 +46,7 @@ class _Stopwatch:
         finally:
             state.thinking_ms = 0
         if timed:
-            self._latencies_ms.append(latency_ms)
+            self.latencies_ms.append(latency_ms)
         info = {**info, "dropped_action": int(state.dropped) > dropped}
         if terminated or truncated:
             info.update(self.report())
@@ -54,7 +54,7 @@ class _Stopwatch:
         return observation, reward, terminated, truncated, info
 
     def report(self) -> dict[str, float]:
-        median, slowest = np.percentile(self._latencies_ms or [0.0], [50, 99]).tolist()
+        median, slowest = np.percentile(self.latencies_ms or [0.0], [50, 99]).tolist()
         dropped = float(self._batch.states[0].dropped)
         return {"latency_median_ms": median, "latency_p99_ms": slowest, "dropped_actions": dropped}
 
@@ -110,9 +110,12 @@ class RealTimeEnv(CardEnv):
     def step(self, action: Any) -> Step:
         return self._stopwatch.step(super().step, action)
 
+    def get_state(self) -> Snapshot:
+        return replace(super().get_state(), adapter=tuple(self._stopwatch.latencies_ms))
+
     def set_state(self, state: Snapshot) -> None:
         super().set_state(state)
-        self._stopwatch.restart()
+        self._stopwatch.restart(state.adapter if isinstance(state.adapter, tuple) else ())
 
     def latency_report(self) -> dict[str, float]:
         """As `RealTime.latency_report`."""

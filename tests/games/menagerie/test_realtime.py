@@ -147,8 +147,18 @@ def test_a_refused_action_changes_no_table(make):
 def test_a_copy_keeps_its_own_table_on_the_clock(duplicate):
     env = RealTime(gym.make("CardEnvs/Menagerie-v0"), clock := Clock())
     first_window(env, clock)
-    twin, twins_clock = duplicate((env, clock))
-    assert (answer(twin, twins_clock, 0.1)["tick"], answer(env, clock, 0)["tick"]) == (3, 1)
+    other, copied_clock = duplicate((env, clock))
+    assert (answer(other, copied_clock, 0.1)["tick"], answer(env, clock, 0)["tick"]) == (3, 1)
+
+
+def test_a_snapshot_holds_the_latencies_so_far():
+    env = as_id(clock := Clock())
+    first_window(env, clock)
+    answer(env, clock, 0.1)
+    saved, report = env.unwrapped.get_state(), env.unwrapped.latency_report()
+    answer(env, clock, 0.3)
+    env.unwrapped.set_state(saved)
+    assert env.unwrapped.latency_report() == report and report["latency_p99_ms"] > 90
 
 
 def test_the_default_clock_passes_gymnasiums_checker_and_the_spec_remakes_the_wrapper():
