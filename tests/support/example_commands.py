@@ -15,7 +15,6 @@ import tomllib
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -55,7 +54,9 @@ def run_line(line):
         elif program == "python" and words[0] == "-m":
             _run_study(words[1], words[2:], patch)
         elif program == "python":
-            _run_script(words[0], words[1:], patch)
+            (script,) = map(Path, words)  # It needs a library of its own: see `make test-trainers`.
+            assert script.is_file(), line
+            _assert_tested(f'"{script.name}"')
         elif program == "make":
             subprocess.run(["make", "--dry-run", *words], cwd=ROOT, check=True, capture_output=True)
         elif program == "cp":
@@ -101,25 +102,6 @@ def _run_study(module, arguments, patch):
     program = f"{module}.__main__" if find_spec(module).submodule_search_locations else module
     patch.delitem(sys.modules, program, raising=False)  # runpy warns of one that is already imported.
     runpy.run_module(module, run_name="__main__", alter_sys=True)
-
-
-def _run_script(path, arguments, patch):
-    if Path(path).name != "text_model.py":
-        assert Path(path).is_file() and not arguments, path
-        _assert_tested(f'"{Path(path).name}"')
-        return
-    # No language model is installed, so a stand-in answers with the first slot.
-    tokenizer = type(
-        "Tokenizer", (), {"__call__": lambda *_, **__: {}, "decode": lambda *_, **__: "slot 0"}
-    )()
-    model = SimpleNamespace(generate=lambda **_: [None])
-    transformers = SimpleNamespace(
-        AutoTokenizer=SimpleNamespace(from_pretrained=lambda _: tokenizer),
-        AutoModelForSeq2SeqLM=SimpleNamespace(from_pretrained=lambda _: model),
-    )
-    patch.setitem(sys.modules, "transformers", transformers)
-    patch.setattr(sys, "argv", [path, *arguments])
-    runpy.run_path(path, run_name="__main__")
 
 
 @cache
