@@ -89,6 +89,7 @@ ranking: .venv/.installed
 
 docs: .venv/.installed
 	PYTHONPATH=tests $(BIN)/python -m support.doc_tables
+	PYTHONPATH=tests $(BIN)/python -m support.doc_pictures
 
 # The manual as a web site, in site/. Any warning fails it.
 site: .venv/.installed

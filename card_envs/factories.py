@@ -34,7 +34,12 @@ def _pettingzoo_keywords(env_id: str, options: dict[str, Any]) -> dict[str, Any]
 def make_parallel(env_id: str, **options: Any) -> "CardParallelEnv":
     """A PettingZoo `ParallelEnv` with an agent for every seat.
 
-    `uniform_seats=True` gives all agents the same spaces, and keeps each of them until the game ends.
+    `uniform_seats=True` gives every agent the largest action space of any seat, with wait still last and the
+    actions that it lacks masked. A seat that is out then stays until the game ends, with only wait and no
+    reward, and gets its metrics then.
+
+    As PettingZoo requires, unknown reset options are ignored. With `mask_in_observation=False` the mask is in
+    `info`.
     """
     keywords = _pettingzoo_keywords(env_id, options)
     from card_envs.adapters.multi_agent import CardParallelEnv
@@ -46,7 +51,8 @@ def make_aec(env_id: str, **options: Any) -> "CardAECEnv":
     """A PettingZoo `AECEnv` with an agent for every seat.
 
     `visits` is "all", or "attending" to pass over the seats with nothing to see or decide, or "deciding" to
-    pass over those that can only wait. It also takes `uniform_seats`.
+    pass over those that can only wait. An agent's next turn then brings the sum of its rewards, and what
+    became of its last action. It also takes the options of `make_parallel`.
     """
     keywords = _pettingzoo_keywords(env_id, options)
     from card_envs.adapters.multi_agent import CardAECEnv
@@ -63,7 +69,10 @@ def make_sb3(env_id: str, num_envs: int = 1, **options: Any) -> "CardVecEnv":
 
 
 def make_tianshou(env_id: str, num_envs: int = 1, **options: Any) -> "TianshouEnvs":
-    """A Tianshou `BaseVectorEnv` on the compiled batch. Its observations have Tianshou's `obs` and `mask`."""
+    """A Tianshou `BaseVectorEnv` on the compiled batch. Its observations have Tianshou's `obs` and `mask`.
+
+    Every `info` holds the game's metrics so far. Tianshou's `collect(random=True)` ignores masks.
+    """
     require("tianshou", "make_tianshou")
     from card_envs.adapters.tianshou import TianshouEnvs
 

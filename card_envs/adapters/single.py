@@ -67,13 +67,27 @@ class CardEnv(BatchAdapter, gym.Env):
         return replace(super().get_state(), returns=None if math.isnan(self._return) else (self._return,))
 
     def set_state(self, state: Snapshot) -> None:
-        """Go on from what `get_state` returned."""
+        """Go on from what `get_state` returned, with the count of `max_episode_steps`.
+
+        A snapshot fits only the same game, options and opponents. Two policies count as the same if their
+        class and weights are.
+        """
         super().set_state(state)
         self._return = restored_returns(self.batch, state).item()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Deal and observe. A reset never advances the game.
+
+        Args:
+            seed: From 0 to 2**64 - 1. Cards, lots, perception, replaced actions and each scripted player
+                have separate random streams.
+            options: `first_seat`, and `decks`, a list of the top cards of each deck. Write `2C`, `10H`, `TH`
+                or `as`, or give 0..51: the rank is `card % 13`, from two to ace, and the suit `card // 13`,
+                in the order clubs, diamonds, hearts, spades. Other libraries' options are ignored, but one
+                that looks meant for us, such as `deck`, is refused.
+        """
         if seed is None and self._np_random_seed == _GIVEN_GENERATOR:
             self.batch.reset(self.np_random.integers(FIRST_EVALUATION_SEED), options)
         else:

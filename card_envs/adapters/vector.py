@@ -122,7 +122,8 @@ class CardVectorEnv(ManyTables, VectorEnv):
 
     Args:
         num_envs: How many tables there are.
-        autoreset_mode: "NextStep", "SameStep" or "Disabled", as Gymnasium defines them.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", as Gymnasium defines them. Under "NextStep",
+            the action on a reset step is ignored.
         max_episode_steps: A limit that truncates episodes.
         threads: How many threads share a large batch. Results do not depend on it.
     """

@@ -60,7 +60,8 @@ class Amnesiac:
         )
 
     def predict(self, observations, state, episode_start, deterministic, action_masks):
-        return self.expert.predict(observations, action_masks=action_masks)[0], None
+        always = np.ones(len(observations), bool)
+        return self.expert.predict(observations, None, always, action_masks=action_masks)[0], None
 
 
 @over(
@@ -75,8 +76,17 @@ class Amnesiac:
 def test_a_memory_task_is_not_solved_without_memory(env_id):
     # In Card Lottery it pays a little to play low cards, whatever the others hold.
     ceiling = 0.4 if "CardLottery" in env_id else 0.1
-    with pytest.warns(UserWarning, match="its state is dropped"):
-        assert evaluate(Amnesiac(env_id), env_id, episodes=600, seed=1000)["score"]["high"] < ceiling
+    episodes = 2400 if "Swaps" in env_id else 600  # On four cards, luck counts for more.
+    assert evaluate(Amnesiac(env_id), env_id, episodes=episodes, seed=1000)["score"]["high"] < ceiling
+
+
+@every_batched_id
+def test_a_game_that_needs_no_masks_forbids_nothing(env_id):
+    env = make(env_id)
+    steps = [env.reset(seed=0)]
+    steps += play(env, steps[0][1], np.random.default_rng(0), 200)
+    masks = [step[-1]["action_mask"] for step in steps if len(step) == 2 or not step[2]]
+    assert env.unwrapped.variant.options.needs_masks != np.all(masks)
 
 
 @every_batched_id

@@ -116,7 +116,8 @@ def test_the_seats_history_replays_on_a_redealt_table(env_id):
         env.unwrapped.redeal(seed)
         again = other.reset(seed=seed, options=deal_of(env))
         assert_same([again, *play(other, again[1], np.random.default_rng(0), length)], history)
-        assert seed % 6 > 1 or str(before) != str(env.unwrapped.true_state())
+        # Among four cards there is often nothing left to redraw.
+        assert seed % 6 > 1 or "Swaps" in env_id or str(before) != str(env.unwrapped.true_state())
 
 
 @every_batched_id

@@ -131,7 +131,10 @@ class JaxEnv:
         return Discrete(self.num_actions)
 
     def reset(self, key: jax.Array, params: None = None) -> tuple[Any, JaxState]:
-        """Deal a game. `jax.random.key(s)` deals as `reset(seed=s)` does in Gymnasium."""
+        """Deal a game. For s below 2**31, `jax.random.key(s)` deals as `reset(seed=s)` does in Gymnasium.
+
+        No key gives an evaluation deal.
+        """
         words = jax.random.key_data(key)
         if words.ndim != 1:
             raise InputError(f"reset takes one key; got {words.shape[:-1]} of them. Use jax.vmap(env.reset)")
@@ -149,7 +152,12 @@ class JaxEnv:
     ) -> tuple[Any, JaxState, jax.Array, jax.Array, dict[str, Any]]:
         """Observation, state, reward, done and info. When `done`, the first two are those of the next game.
 
-        `key` is not used: all chance comes from the state.
+        `key` is not used: all chance comes from the state. A state can be kept, copied and stacked, and fits
+        only the game, options and opponents that made it.
+
+        The info has `action_mask`, `illegal_action`, `executed_action`, `terminated`, `truncated`,
+        `discount`, a timed game's `elapsed_ms`, and the game's metrics, which are 0 unless `done`. With
+        `max_episode_steps` it also has `final_obs`, the observation before any new deal.
         """
         results = self._advance(*self._checked(state, jnp.asarray(action)))
         info = {

@@ -148,6 +148,11 @@ class Options:
         """Whether the learner is one of several players, so that any policy for it can play the others."""
         return self.learner_seat < self.players and self.players > 1
 
+    @property
+    def needs_masks(self) -> bool:
+        """Whether some action is ever illegal for a seat that is due."""
+        return True
+
     def seated_at(self, seat: int) -> dict[str, Any]:
         """The options that would give the learner the spaces of `seat`, where seats differ in those."""
         return {}

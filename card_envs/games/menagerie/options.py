@@ -89,6 +89,10 @@ class MenagerieOptions(Options):
     def action_names(self, seat: int) -> list[str]:
         return [*(NAMES if self.calls == "names" else ["call"]), "pass", "wait"]
 
+    @property
+    def needs_masks(self) -> bool:
+        return self.calls != "reflex"
+
     def deck_cards(self) -> list[list[int]]:
         return [list(range(DECK_SIZE))]
 
