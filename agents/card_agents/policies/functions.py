@@ -1,17 +1,18 @@
 """A plain function as a policy."""
 
 import inspect
-import warnings
+from collections import deque
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from card_envs.engine.runtime.masked import with_mask, without_mask
+from card_envs.engine.runtime.policies import InputWatch
 from card_envs.errors import InputError
 
 _CALLS_WATCHED = 30
-_DATA = (int, float, str, list, dict, set, tuple, type(None), np.ndarray, np.generic)
+_DATA = (int, float, str, list, dict, set, tuple, deque, type(None), np.ndarray, np.generic)
 
 
 class EpisodicFunction:
@@ -64,32 +65,53 @@ class FunctionPolicy(EpisodicFunction):
                 f"a policy is a function f(obs, mask), and {self.identity} is not. "
                 "To evaluate an agent f(text), give text=True or --text"
             )
-        self._calls_to_watch = _CALLS_WATCHED
+        self.is_told = self._takes_start or callable(self._reset)
+        self._watch, self._calls = InputWatch(), 0
+        self._episodes = 0  # Begun so far. A table's state is the number of its episode.
+        self._is_shared = self._remembers = False
 
     def predict(
-        self, observations: Any, state: None, episode_start: Any, deterministic: bool, action_masks: Any
-    ) -> tuple[list[Any], None]:
-        if isinstance(observations, dict):
-            observations = list(map(with_mask, *without_mask(observations)))
-        is_shared, is_told = len(observations) > 1, self._takes_start or callable(self._reset)
-        is_watched = self._calls_to_watch > 0 and (is_shared or not is_told)
-        before = _memory_of(self.function) if is_watched else None
-        tables = zip(observations, action_masks.astype("int8"), episode_start, strict=True)
-        actions = [self.call(observation, mask, starts=starts) for observation, mask, starts in tables]
-        if is_watched:
-            self._calls_to_watch -= 1
-            if _memory_of(self.function) != before:
-                self._warn(len(observations))
-        return actions, None
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[np.ndarray, tuple[np.ndarray]]:
+        """Calls the function for each table. Stops where its memory would mix one episode with another."""
+        plain, masks = without_mask(observation, action_masks)
+        if masks is None:
+            raise InputError(f"{self.identity} needs action_masks; to play without on purpose, pass all ones")
+        is_single = np.ndim(masks) == 1
+        plain, masks = [plain] if is_single else plain, np.atleast_2d(masks).astype(np.int8)
+        seen = map(with_mask, plain, masks) if isinstance(observation, dict) else plain
+        if self.is_told or self._remembers:
+            state = self._watch.check_state(state, episode_start)
+        episodes = np.full(len(masks), self._episodes) if state is None else state[0][0].copy()
+        starts = np.broadcast_to(state is None if episode_start is None else episode_start, len(masks))
+        # What the first call changes, such as a table that it builds, is no memory of play.
+        is_watched = 0 < self._calls < _CALLS_WATCHED and not self._remembers
+        before, actions = _memory_of(self.function) if is_watched else None, []
+        for table, arguments in enumerate(zip(seen, masks, strict=True)):
+            if starts[table]:
+                episodes[table] = self._episodes = self._episodes + 1
+            elif episodes[table] != self._episodes or len(masks) > 1:
+                self._is_shared = True
+            actions.append(self.call(*arguments, starts=starts[table]))
+        self._calls += 1
+        self._remembers |= is_watched and _memory_of(self.function) != before
+        self._check_memory()
+        self._watch.keep(after := (episodes[np.newaxis],))
+        return np.asarray(actions[0] if is_single else actions), after
 
-    def _warn(self, tables: int) -> None:
-        self._calls_to_watch = 0
-        fault = (
-            f"is shared between {tables} tables or seats. Give it a predict method, with a state for each"
-            if tables > 1
-            else "is never told that an episode begins. Give it an episode_start keyword or a reset() method"
-        )
-        warnings.warn(f"{self.identity} changes its own data between calls, but {fault}.", stacklevel=2)
+    def _check_memory(self) -> None:
+        if self._remembers and (self._is_shared or (self._episodes > 1 and not self.is_told)):
+            fault = (
+                "plays several tables or seats at once. Give it a predict method, with a state for each"
+                if self._is_shared
+                else "is never told that an episode begins. Give it an episode_start keyword or a reset()"
+            )
+            raise InputError(f"{self.identity} changes its own data between calls, but {fault}")
 
 
 def _memory_of(function: Any) -> list[Any]:

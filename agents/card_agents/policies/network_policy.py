@@ -16,13 +16,15 @@ from card_agents.policies.sampling import SeededSampling
 from card_agents.runs.catalogue import network_class
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.runtime.masked import without_mask
-from card_envs.engine.runtime.policies import InputWatch
+from card_envs.engine.runtime.policies import InputWatch, NotFiniteError, check_masks, check_unnormalised
 from card_envs.errors import InputError
 
 ILLEGAL_LOGIT = -1e9  # Finite, so that an illegal action adds 0 to the entropy and not NaN.
 
 
 class NetworkPolicy(SeededSampling, BasePolicy):
+    """A network that plays. With `expects_masks`, `predict` refuses to play without them."""
+
     action_space: spaces.Discrete
 
     def __init__(
@@ -37,18 +39,15 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         optimizer_kwargs: dict[str, Any] | None = None,
         expects_masks: bool = False,
     ) -> None:
-        if optimizer_kwargs is None:
-            optimizer_kwargs = {"eps": 1e-5, "fused": True} if optimizer_class is torch.optim.Adam else {}
-        super().__init__(
-            observation_space,
-            action_space,
-            optimizer_class=optimizer_class,
-            optimizer_kwargs=optimizer_kwargs,
-        )
+        super().__init__(observation_space, action_space, optimizer_class=optimizer_class)
         self.fields, self.expects_masks, self._watch = fields, expects_masks, InputWatch()
         self._made_from = {"network": network, "fields": fields, "network_settings": network_settings}
         build = network_class(network) if isinstance(network, str) else network
         self.network: Any = build(observation_space, action_space, fields, **(network_settings or {}))
+        if optimizer_kwargs is None:
+            can_fuse = all(each.is_floating_point() for each in self.parameters())
+            optimizer_kwargs = {"eps": 1e-5, "fused": can_fuse} if optimizer_class is torch.optim.Adam else {}
+        self.optimizer_kwargs = optimizer_kwargs
         self.optimizer = optimizer_class(self.parameters(), **{"lr": lr_schedule(1), **optimizer_kwargs})
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -75,7 +74,7 @@ class NetworkPolicy(SeededSampling, BasePolicy):
                 f"{type(self.network).__name__}.forward must return logits of shape {expected} and a value "
                 f"of shape {expected[:2]}; got {tuple(logits.shape)} and {tuple(value.shape)}"
             )
-        return _log_probs(logits, masks), value.reshape(episode_start.shape), tuple(state or ())
+        return _log_probs(logits, masks), value.float().reshape(episode_start.shape), tuple(state or ())
 
     def at(
         self, where: Any, obs: Tensor, state: State, episode_start: Tensor, masks: Tensor | None
@@ -84,7 +83,7 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         if isinstance(self.network, TwoPartNetwork):
             hidden, state = self.network.encode(obs, state, episode_start)
             logits, value = self.network.decide(hidden[where], masks)
-            return _log_probs(logits, masks), value, state
+            return _log_probs(logits, masks), value.float(), state
         everywhere = None
         if masks is not None:
             everywhere = masks.new_zeros(*episode_start.shape, masks.shape[-1])
@@ -100,10 +99,12 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         def one_step(array: np.ndarray) -> Tensor:
             return torch.tensor(array[np.newaxis], device=self.device)
 
+        legal = None if masks is None else one_step(masks)
         with torch.no_grad():
-            log_probs, value, state = self(
-                one_step(obs), state, one_step(episode_start), None if masks is None else one_step(masks)
-            )
+            log_probs, value, state = self(one_step(obs), state, one_step(episode_start), legal)
+        # An action of probability 0 is allowed, as long as some legal action has more.
+        if not (log_probs if legal is None else log_probs.where(legal, -torch.inf)).amax(-1).isfinite().all():
+            raise NotFiniteError
         return log_probs[0], value[0], state
 
     def predict(  # type: ignore[override]
@@ -122,13 +123,14 @@ class NetworkPolicy(SeededSampling, BasePolicy):
             raise InputError(
                 f"this policy takes observations of {self.observation_space}; got shape {obs.shape}"
             )
+        if self.fields is not None:
+            check_unnormalised(obs, self.observation_space)
+        check_masks(self, action_masks)
         obs = obs.reshape(-1, *shape)
         n = len(obs)
         fresh = self.initial_state(n)
         if fresh:
-            self._watch.check_state(state, episode_start)
-        if self.expects_masks:
-            self._watch.check_masks(action_masks)
+            state = self._watch.check_state(state, episode_start)
         if state is None or not fresh:
             memory, starts = fresh, np.ones(n, bool)
         else:
@@ -142,6 +144,7 @@ class NetworkPolicy(SeededSampling, BasePolicy):
         log_probs, _, memory = self.step(obs, memory, starts, masks)
         actions = self.choose(log_probs, deterministic).cpu().numpy() + self.action_space.start
         after = tuple(part.cpu().numpy() for part in memory) or None
+        self._watch.keep(after)
         return (actions.reshape(()) if is_single else actions), after
 
     def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
@@ -165,6 +168,7 @@ def _checked_state(state: Any, fresh: State) -> State:
 
 
 def _log_probs(logits: Tensor, masks: Tensor | None) -> Tensor:
+    logits = logits.float()
     return (logits if masks is None else torch.where(masks, logits, ILLEGAL_LOGIT)).log_softmax(-1)
 
 

@@ -8,6 +8,7 @@ from card_agents.policies.network_policy import NetworkPolicy, in_encoding
 from card_envs.engine.definition.fields import Field, Fields
 from card_envs.engine.definition.variant import Variant
 from card_envs.engine.runtime.masked import without_mask
+from card_envs.engine.runtime.policies import check_masks
 from card_envs.errors import InputError
 
 
@@ -61,6 +62,7 @@ class PaddedPolicy:
         assert policy.fields is not None
         self.policy, self.fields = policy, variant.fields(policy.fields.encoding)
         self.had_labels = getattr(policy, "had_labels", False)
+        self.expects_masks = policy.expects_masks
         self.observation_space, self.action_space = self.fields.space(), variant.action_space()
         self._padding = Padding(variant, policy.fields, int(policy.action_space.n))
 
@@ -82,6 +84,7 @@ class PaddedPolicy:
             raise InputError(
                 f"this policy takes observations of {self.observation_space}; got shape {small.shape}"
             )
+        check_masks(self, action_masks)
         masks = np.ones((*small.shape[:-1], self.action_space.n)) if action_masks is None else action_masks
         actions, state = self.policy.predict(
             self._padding.observations(small),

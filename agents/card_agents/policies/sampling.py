@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from card_envs.engine.runtime.policies import NotFiniteError
+
 
 class SeededSampling:
     """Until it is seeded, a policy draws from torch's global generator, as those of Stable-Baselines3 do."""
@@ -17,6 +19,8 @@ class SeededSampling:
         return torch.rand(shape, generator=self._generator)
 
     def choose(self, log_probs: Tensor, deterministic: bool = False) -> Tensor:
+        if not log_probs.amax(-1).isfinite().all():
+            raise NotFiniteError
         if deterministic:
             return log_probs.argmax(-1)
         # One draw a table, in (0, 1], so that an action of probability 0 is never reached.
