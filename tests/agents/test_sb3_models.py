@@ -1,6 +1,5 @@
 """Their models in our tools, and ours in theirs."""
 
-import csv
 import random
 import sys
 from importlib import import_module
@@ -10,24 +9,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, TRPO, MaskablePPO, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.vec_env import VecNormalize
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
 
 import card_envs
 from card_agents import RecurrentMaskablePPO, load
 from card_envs import InputError
-from card_experiments import EvaluationCallback, evaluate
+from card_experiments import evaluate
+from support.sb3_models import every_algorithm, model_of
 
 ENV, DUEL = "CardEnvs/ConcentrationSmall-v0", "CardEnvs/ConcentrationDuel-v0"
-ALGORITHMS = [PPO, A2C, DQN, QRDQN, TRPO, MaskablePPO, RecurrentPPO, RecurrentMaskablePPO]
-every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS, ids=lambda each: each.__name__)
-
-
-def model_of(algorithm, env):
-    policy = "MlpLstmPolicy" if "Recurrent" in algorithm.__name__ else "MlpPolicy"
-    small = {"buffer_size": 100} if "DQN" in algorithm.__name__ else {"n_steps": 32}
-    return algorithm(policy, env, seed=0, **small)
 
 
 def mean_return(agent, **keywords):
@@ -76,51 +67,6 @@ def test_a_zip_is_an_agent_in_every_command(cli):
         load("mine.zip", DUEL, ranks=2, players=3)
     Path("empty.zip").touch()
     assert "is damaged" in cli.refusal("evaluate Lottery empty.zip")
-
-
-@pytest.mark.parametrize("algorithm", [MaskablePPO, DQN])
-def test_a_normalised_model_gets_its_statistics_or_is_refused(algorithm, tmp_path):
-    env, path = VecNormalize(card_envs.make_sb3(ENV, 4)), tmp_path / "model.zip"
-    model = model_of(algorithm, env).learn(256)
-    model.save(path)
-    for lost in (path, algorithm.load(path)):
-        with pytest.raises(InputError, match="trained under VecNormalize"):
-            mean_return(lost)
-    env.save(tmp_path / "vecnormalize.pkl")
-    observations = card_envs.make_sb3(ENV, 50).reset()
-    observations[:, -1] = np.linspace(0, 1, 50)
-    observations[np.arange(50), np.arange(50)] = 1
-    expected = model.predict(env.normalize_obs(observations), deterministic=True)[0]
-    assert not np.array_equal(expected, model.predict(observations, deterministic=True)[0])
-    actions, _ = load(path, ENV).predict(observations, deterministic=True, action_masks=np.ones((50, 17)))
-    assert np.array_equal(actions, expected) and mean_return(path) == mean_return(model)
-
-
-@pytest.mark.parametrize("algorithm", [PPO, DQN])
-def test_a_model_whose_rewards_alone_were_scaled_needs_no_statistics(algorithm, tmp_path):
-    model = model_of(algorithm, VecNormalize(card_envs.make_sb3(ENV, 4), norm_obs=False)).learn(128)
-    model.save(tmp_path / "model.zip")
-    assert mean_return(tmp_path / "model.zip") == mean_return(model)
-
-
-def test_the_callback_keeps_masks_and_state_saves_the_best_and_leaves_training_alone(tmp_path):
-    def trained(callback=None):
-        env = card_envs.make_sb3(ENV, 4, encoding="tokens")
-        model = RecurrentMaskablePPO(
-            "slot", env, 1e-4, n_steps=16, network_settings={"labels": ["face"]}, seed=0
-        )
-        model.policy.load_state_dict(load("pretrained", ENV).state_dict())
-        return model.learn(256, callback)
-
-    callback = EvaluationCallback(ENV, every=128, episodes=50, out=tmp_path)
-    watched, alone = trained(callback), trained()
-    with (tmp_path / "scores.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    assert [int(row["steps"]) for row in rows] == [0, 128, 256] and (tmp_path / "curve.png").exists()
-    assert min(float(row["score"]) for row in rows) > 0.95
-    best = RecurrentMaskablePPO.load(tmp_path / "best_model.zip")
-    assert best.num_timesteps == int(max(reversed(rows), key=lambda row: float(row["return"]))["steps"])
-    torch.testing.assert_close(watched.policy.state_dict(), alone.policy.state_dict(), rtol=0, atol=0)
 
 
 def test_our_ppo_takes_schedules_and_policy_keywords_and_its_policy_saves(tmp_path):

@@ -8,10 +8,11 @@ from typing import Any
 
 import card_envs
 from card_agents.policies.functions import FunctionPolicy, TextAgent
-from card_agents.policies.sb3_models import is_sb3_model, load_zip, policy_of
+from card_agents.policies.sb3_models import policy_of
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.user_input.importing import import_object
 from card_agents.user_input.trust import trusting
+from card_envs.engine.runtime.normalizers import is_sb3_model
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, resolve_id, without_opponents
 
@@ -31,7 +32,7 @@ def load(
             "module:object". A name wins over a folder of the same name, which can be given as "./name".
         env_id: The id that it will play.
         device: Where a learned agent runs, whichever it was trained on.
-        trust: True lets a file run code, by importing a module or by being unpickled.
+        trust: True lets a file run code: import a module that it names, or load classes that it holds.
         **options: Options of the game.
     """
     with trusting(trust):
@@ -50,9 +51,10 @@ def _named(name: str | os.PathLike[str], env_id: str, options: dict[str, Any], d
 
         return load_run(folder, resolve_id(env_id), options, device)
     if path.is_file() and path.suffix.lower() == ".zip":
-        policy = load_zip(path, device)
-        variant.encoding_for(policy)
-        return policy
+        require("train", "a Stable-Baselines3 model", "torch", "stable_baselines3", "sb3_contrib")
+        from card_agents.policies.sb3_zips import load_zip
+
+        return load_zip(path, variant, device)
     if path.exists():
         raise InputError(f"{path} is a file; give the run's folder, or a Stable-Baselines3 .zip")
     if ":" not in str(name):
@@ -75,7 +77,7 @@ def find_policy(
     if isinstance(agent, str | os.PathLike):
         agent = _named(agent, env_id, without_opponents(env_id, options), device)
     if is_sb3_model(agent):
-        return policy_of(agent)
+        return policy_of(agent, describe(env_id, **without_opponents(env_id, options)))
     if text and callable(agent) and not hasattr(agent, "observation_space"):
         return TextAgent(agent)
     if callable(getattr(agent, "predict", None)):
