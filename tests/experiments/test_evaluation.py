@@ -1,4 +1,6 @@
 import csv
+import dataclasses
+import itertools
 import json
 
 import gymnasium as gym
@@ -8,9 +10,10 @@ import pytest
 import card_envs
 from card_experiments import evaluate
 from card_experiments.cli import main
+from card_experiments.evaluation.episodes import deal_seed, reference_figures
 from card_experiments.evaluation.intervals import figure, resampled_means
 from card_experiments.evaluation.report import show_figure
-from card_experiments.evaluation.scoring import compare
+from card_experiments.evaluation.scoring import compare, scores_under
 from card_experiments.evaluation.text_tables import csv_text
 
 ID = "CardEnvs/ConcentrationSmall-v0"
@@ -64,6 +67,47 @@ def test_the_score_runs_from_random_to_expert():
         [0, (middle - low) / (high - low), 1]
     )
     assert results[1]["differences"]["expert"]["return"]["mean"] == pytest.approx(middle - high)
+
+
+def test_a_handicap_is_the_agents_and_the_scale_stays(cli):
+    game, late = "CardEnvs/MenagerieReflex-v0", {"latency_ms": 100}
+    prompt, delayed = (compare({"expert": "expert"}, game, 40, options=each) for each in ({}, late))
+    low, high = (each["return"]["mean"] for each in prompt.references)
+    score = (delayed.results[0]["return"]["mean"] - low) / (high - low)
+    assert delayed.results[0]["score"]["mean"] == pytest.approx(score) and score < 0.95
+    assert reference_figures(game, late, 40, deal_seed(0, 0))[:2] == pytest.approx((low, high))
+    assert scores_under([{"latency_ms": 0}], "expert", delayed, late) == pytest.approx([1])
+    lines = cli.text(f"evaluate {game} expert --episodes 40 --set latency_ms=100").splitlines()
+    assert [line.split("  ")[0] for line in lines[2:]] == [
+        "expert",
+        "random (no handicap)",
+        "expert (no handicap)",
+    ]
+
+
+def test_an_id_that_has_a_handicap_built_in_keeps_the_scale(monkeypatch):
+    spec = gym.spec("CardEnvs/MenagerieReflex-v0")
+    late = dataclasses.replace(spec, id="Mine/Late-v0", kwargs=spec.kwargs | {"latency_ms": 300})
+    monkeypatch.setitem(gym.registry, late.id, late)
+    assert reference_figures(late.id, {}, 20, 0) == reference_figures(spec.id, {}, 20, 0)
+
+
+def test_on_the_wall_clock_only_the_agents_time_counts():
+    options, ticks = {"max_flips": 12, "calls": "reflex"}, itertools.count()
+    slow = compare(
+        {"expert": "expert"}, "MenagerieRealTime", 10, options=options | {"clock": lambda: next(ticks)}
+    )
+    simulated = compare({"expert": "expert"}, "Menagerie", 10, options=options)
+    assert slow.references[1]["return"] == pytest.approx(simulated.references[1]["return"])
+    assert slow.results[0]["return"]["mean"] < slow.references[1]["return"]["mean"]
+
+
+def test_an_agent_that_reads_and_raises_stops_the_evaluation():
+    def offline(text):
+        raise ConnectionError("Error 429: retry in 5 seconds")
+
+    with pytest.raises(ConnectionError, match="429"):
+        evaluate(offline, ID, 2, text=True)
 
 
 def test_a_policy_without_masks_has_its_illegal_actions_counted():
@@ -146,13 +190,15 @@ def test_a_tournament_rotates_seats_and_ranks_the_agents(capsys):
 
 
 def test_rotation_cancels_the_luck_of_the_deal(capsys, tmp_path, monkeypatch):
-    (tmp_path / "twins.py").write_text("def one(observation, mask):\n    return mask.argmax()\nother = one\n")
+    (tmp_path / "copies.py").write_text(
+        "def one(observation, mask):\n    return mask.argmax()\nother = one\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     words = [
         "tournament",
         "ConcentrationDuel",
-        "twins:one",
-        "twins:other",
+        "copies:one",
+        "copies:other",
         "--set",
         "ranks=2",
         "--episodes",

@@ -3,6 +3,7 @@
 import argparse
 
 from card_experiments.commands.shared import arguments
+from card_experiments.evaluation.episodes import without_handicap
 from card_experiments.evaluation.report import show_figure, shown_name
 from card_experiments.evaluation.text_tables import aligned
 from card_experiments.evaluation.tournament import tournament
@@ -29,3 +30,5 @@ def run(args: argparse.Namespace) -> None:
         rows.append([shown_name(row), *map(show_figure, cells)])
     print(f"{env_id}: {result['episodes']:,} deals x {result['rotations']} seats, returns with 95% intervals")
     print(aligned(rows))
+    if without_handicap(env_id, options) != options:
+        print("Each row's agent has the handicap, and its opponents do not.")

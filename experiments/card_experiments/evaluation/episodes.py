@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +24,7 @@ from card_envs.registry import describe, has_batch, keywords_of
 
 MAX_EPISODES = 1_000_000
 MAX_SEED = 2**31 - 1
+REFERENCES = ("random", "expert")
 
 
 @dataclass
@@ -109,10 +110,12 @@ def play_episodes(
     """
     first_seed, observer = deal_seed(seed, 0) if first_seed is None else first_seed, observer or Observer()
     variant = describe(env_id, **options)
-    played, envs = (
-        Episodes.empty(episodes, variant.game.metrics),
-        _envs_for(policy, env_id, min(episodes, most_tables), options, history),
-    )
+    functions = [each for each in variant.others().values() if isinstance(each, FunctionPolicy)]
+    if isinstance(policy, FunctionPolicy):  # One function in two seats must know that it is shared.
+        policy = next((each for each in functions if each.function == policy.function), policy)
+    has_one_memory = isinstance(policy, FunctionPolicy) or any(each.is_told for each in functions)
+    envs = _envs_for(policy, env_id, 1 if has_one_memory else min(episodes, most_tables), options, history)
+    played = Episodes.empty(episodes, variant.game.metrics)
     own = policy.function if isinstance(policy, TextAgent) else policy
     with closing(envs), seeded([own, *variant.others().values()], seed):
         for first in range(0, episodes, envs.num_envs):
@@ -142,7 +145,6 @@ def _envs_for(policy: Any, env_id: str, tables: int, options: Mapping[str, Any],
     keywords = {**options, "encoding": describe(env_id, **options).encoding_for(policy, otherwise=usual)}
     if not has_batch(env_id):
         return gym.make_vec(env_id, 1, "sync", **keywords)
-    tables = 1 if isinstance(policy, FunctionPolicy) else tables
     return gym.make_vec(env_id, tables, **{**keywords, "autoreset_mode": "NextStep"})
 
 
@@ -164,6 +166,34 @@ def _chooser(policy: Any, tables: int, deterministic: bool, is_masked: bool) -> 
     return choose
 
 
+def without_handicap(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options under which the references play. A handicap is the agent's, as is its time on a clock."""
+    variant, fair = describe(env_id, **options), dict(options)
+    for field in fields(variant.options):
+        is_handicap = variant.game.handicap is not None and field.name == variant.game.handicap.option
+        if is_handicap and getattr(variant.options, field.name) != field.default:
+            fair[field.name] = field.default
+    return fair if has_batch(env_id) else fair | {"clock": _stopped_clock}
+
+
+def _stopped_clock() -> float:
+    return 0.0
+
+
+def play_reference(
+    name: str,
+    env_id: str,
+    options: Mapping[str, Any],
+    episodes: int,
+    seed: int,
+    first_seed: int | None = None,
+) -> Episodes:
+    """As `play_episodes`, for one end of the scale."""
+    fair = without_handicap(env_id, options)
+    policy = find_policy(name, env_id, fair)
+    return play_episodes(policy, env_id, episodes, seed, False, fair, first_seed=first_seed)
+
+
 def reference_figures(
     env_id: str, options: Mapping[str, Any], episodes: int, first_seed: int
 ) -> tuple[float, float, float]:
@@ -173,12 +203,7 @@ def reference_figures(
 
 
 def _references(env_id: str, episodes: int, first_seed: int, /, **options: Any) -> tuple[float, float, float]:
-    low, high = (
-        play_episodes(
-            find_policy(name, env_id, options), env_id, episodes, 0, False, options, first_seed=first_seed
-        )
-        for name in ("random", "expert")
-    )
+    low, high = (play_reference(name, env_id, options, episodes, 0, first_seed) for name in REFERENCES)
     return float(low.returns.mean()), float(high.returns.mean()), float(high.steps.mean())
 
 

@@ -39,7 +39,11 @@ def episodes_csv(comparison: Comparison) -> str:
 
 def print_evaluation(comparison: Comparison) -> None:
     first, optimum = comparison.results[0], comparison.optimum
-    results = comparison.results + [r for r in comparison.references if r["agent"] not in comparison.episodes]
+    results = comparison.results + [
+        result | {"agent": result["agent"] + " (no handicap)" * comparison.is_handicapped}
+        for result in comparison.references
+        if comparison.is_handicapped or result["agent"] not in comparison.episodes
+    ]
     rows = [["agent", "score", "return", *first["metrics"], "illegal"]]
     for result in results:
         figures = [result["score"], result["return"], *result["metrics"].values()]

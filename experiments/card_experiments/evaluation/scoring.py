@@ -19,11 +19,17 @@ from card_envs.engine.definition.options import FLAG, integer
 from card_envs.engine.definition.records import Array
 from card_envs.errors import InputError
 from card_envs.registry import describe, resolve_id
-from card_experiments.evaluation.episodes import Episodes, check_deals, play_episodes
+from card_experiments.evaluation.episodes import (
+    REFERENCES,
+    Episodes,
+    check_deals,
+    play_episodes,
+    play_reference,
+    without_handicap,
+)
 from card_experiments.evaluation.intervals import figure, resampled_figures
 
 RESULT_FORMAT = 1
-REFERENCES = ("random", "expert")
 # A score divides by the gap between the references, which must therefore be well clear of zero.
 _CLEAR_GAP_IN_STANDARD_ERRORS = 4
 
@@ -31,9 +37,10 @@ _CLEAR_GAP_IN_STANDARD_ERRORS = 4
 @dataclass(frozen=True)
 class Comparison:
     results: list[dict[str, Any]]
-    references: list[dict[str, Any]]  # Results for `random` and `expert` on the same deals.
+    references: list[dict[str, Any]]  # Results for `random` and `expert` on the same deals, with no handicap.
     episodes: dict[str, Episodes]
     optimum: dict[str, float]  # Empty where none is known.
+    is_handicapped: bool = False
 
 
 def evaluate(
@@ -50,13 +57,15 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score an agent on the evaluation deals, from 0 for `random` to 1 for `expert`.
 
+    A handicap among the options is the agent's alone: `random` and `expert` play without it.
+
     Args:
         policy: A policy, a function `f(obs, mask) -> action`, or anything that `card_agents.load` takes.
         env_id: The id to play.
         episodes: How many deals. The default gives the score to within 0.05.
         seed: Which deals. Tune on one seed, and report another.
         deterministic: Ask the policy for its likeliest actions.
-        trust: True lets a file run code, by importing a module or by being unpickled.
+        trust: True lets a file run code: import a module that it names, or load classes that it holds.
         text: Take a function as an agent `f(text) -> answer`, which plays through `make_text`.
         history: How many earlier messages such an agent is shown. Giving it implies `text`.
         **options: Options of the environment.
@@ -99,17 +108,21 @@ def compare(
     if text and not readers:
         raise InputError("text and history apply to an agent that is a function f(text), and none is given")
 
-    def play(name: str, policy: Any) -> Episodes:
+    played, references = {}, {}
+    for name, policy in policies.items():
         announce(name)
-        return play_episodes(policy, env_id, count, seed, deterministic, options, history=history)
-
-    played = {name: play(name, policy) for name, policy in policies.items()}
-    roster = variant.game.roster(variant.options, variant.options.learner_seat)
-    references = {
-        name: played[name] if agents.get(name) == name else play(name, find_policy(name, env_id, options))
-        for name in REFERENCES
-        if name in roster
-    }
+        played[name] = play_episodes(policy, env_id, count, seed, deterministic, options, history=history)
+    fair, roster = (
+        without_handicap(env_id, options),
+        variant.game.roster(variant.options, variant.options.learner_seat),
+    )
+    is_handicapped = fair != options
+    for name in filter(roster.__contains__, REFERENCES):
+        if agents.get(name) == name and not is_handicapped:
+            references[name] = played[name]
+        else:
+            announce(name)
+            references[name] = play_reference(name, env_id, options, count, seed)
     settled = {
         field.name: getattr(variant.options, field.name) for field in dataclasses.fields(variant.options)
     }
@@ -133,7 +146,8 @@ def compare(
     for name, result in zip(played, results, strict=False):
         if name in readers:
             result["text"] = {"history": _plain(history)}
-    return Comparison(results[: len(played)], results[len(played) :], played, variant.options.known_optimum())
+    own, ends = results[: len(played)], results[len(played) :]
+    return Comparison(own, ends, played, variant.options.known_optimum(), is_handicapped)
 
 
 def scores_under(
@@ -150,7 +164,9 @@ def scores_under(
         if all(result["options"].get(name) == value for name, value in handicap.items()):
             return result["score"]["mean"]
         policy, deals = find_policy(agent, env_id, options), (result["episodes"], result["seed"])
-        returns = play_episodes(policy, env_id, *deals, False, {**options, **handicap}).returns
+        returns = play_episodes(
+            policy, env_id, *deals, result["deterministic"], {**options, **handicap}
+        ).returns
         return float((returns.mean() - low) / (high - low))
 
     return list(map(score, handicaps))
@@ -169,7 +185,8 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else type(value).__name__
 
 
-def _why_no_score(references: Mapping[str, Episodes]) -> str | None:
+def why_no_score(references: Mapping[str, Episodes]) -> str | None:
+    """Why these episodes of `random` and `expert` make no scale, or None if they make one."""
     if "expert" not in references:
         return "this game has no expert to score against"
     gaps = references["expert"].returns - references["random"].returns
@@ -188,7 +205,7 @@ def _summaries(
         name: np.array([each.metrics[name] for _, each in everyone]) for name in everyone[0][1].metrics
     }
     returns, metrics = resampled_figures(np.array([each.returns for _, each in everyone]), by_name, game)
-    no_score = _why_no_score(references)
+    no_score = why_no_score(references)
 
     def scaled(gain: Array) -> dict[str, float] | None:
         return None if no_score else figure(gain / (returns[-1] - returns[-2]))
