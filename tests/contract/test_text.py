@@ -176,6 +176,17 @@ def test_a_refused_answer_changes_nothing():
         card_envs.make_text(SMALL, history=-1)
 
 
+@pytest.mark.parametrize("asks_first", [False, True])
+def test_the_reported_seed_repeats_the_deals_and_the_moves_played_for_illegal_answers(asks_first):
+    def two_games(env, seed):
+        return [[env.reset(seed=each)[0], *(env.step("")[0] for _ in range(6))] for each in (seed, None)]
+
+    env = make_text(SMALL)
+    early = env.np_random_seed if asks_first else None
+    assert two_games(env, None) == two_games(make_text(SMALL), env.np_random_seed)
+    assert early in (None, env.np_random_seed)
+
+
 def test_it_asks_for_a_reset_first_and_can_be_closed_at_any_time():
     env = make_text(SMALL, render_mode="ansi")
     for call in (lambda: env.step("slot 0"), env.render):
