@@ -1,13 +1,24 @@
 from pathlib import Path
 
-import minari
+import gymnasium as gym
+import minari.namespace
 import numpy as np
 import pytest
+
+from card_envs.registry import describe
+from card_experiments import evaluate
 
 
 @pytest.fixture(autouse=True)
 def minari_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+
+
+@pytest.fixture(autouse=True)
+def few_tables_and_reference_deals(monkeypatch):
+    monkeypatch.setattr("card_experiments.recording.datasets._TABLES", 4)
+    for game in ("Concentration", "Menagerie", "Lottery", "CardLottery"):
+        monkeypatch.setattr(type(describe(game).options), "evaluation_episodes", lambda self: 100)
 
 
 def assert_recovered_environment_repeats(dataset):
@@ -31,7 +42,7 @@ def assert_recovered_environment_repeats(dataset):
 @pytest.mark.parametrize(
     ("game", "episodes"),
     [
-        ("ConcentrationDuel expert --set ranks=3 --against greedy", 70),
+        ("ConcentrationDuel expert --set ranks=3 --against greedy", 6),
         ("Concentration random --set encoding=tokens --set max_episode_steps=9", 3),
         ("Menagerie expert --set max_flips=20", 3),
         ("Lottery expert", 3),
@@ -46,6 +57,48 @@ def test_minari_loads_a_data_set_and_recovers_its_environment(cli, game, episode
     assert (dataset.total_episodes, dataset.total_steps) == (episodes, made["steps"])
     assert made["mean_return"] == pytest.approx(np.mean([episode.rewards.sum() for episode in dataset]))
     assert_recovered_environment_repeats(dataset)
+
+
+@pytest.mark.filterwarnings("ignore:.*is set to None")
+def test_it_holds_all_that_minaris_own_collector_writes_for_the_same_moves(cli):
+    cli.text("record ConcentrationSmall expert --episodes 6 --out minari/ours/small/test-v0")
+    ours = minari.load_dataset("ours/small/test-v0")
+    episode_metadata = list(ours.storage.get_episode_metadata(ours.episode_indices))
+    collector = minari.DataCollector(gym.make("CardEnvs/ConcentrationSmall-v0"))
+    for episode, metadata in zip(ours, episode_metadata, strict=True):
+        collector.reset(seed=metadata["seed"])
+        for action in episode.actions:
+            collector.step(action)
+    theirs = collector.create_dataset("theirs/small/test-v0", ref_min_score=0.0, ref_max_score=1.0)
+    collector.close()
+    assert list(theirs.storage.get_episode_metadata(theirs.episode_indices)) == episode_metadata
+    assert theirs.storage.metadata.keys() <= ours.storage.metadata.keys()
+    assert minari.namespace.list_local_namespaces() == ["ours", "ours/small", "theirs", "theirs/small"]
+    assert len(minari.combine_datasets([ours, theirs], "both-v0")) == 12
+
+
+def test_a_namespace_keeps_its_description_and_a_seed_gives_the_same_episodes(cli):
+    minari.namespace.create_namespace("cards", "Mine")
+    actions = []
+    for number, seed in enumerate((3, 3, 4)):
+        cli.text(f"record Lottery random --episodes 2 --seed {seed} --out minari/cards/test-v{number}")
+        actions.append([each.actions.tolist() for each in minari.load_dataset(f"cards/test-v{number}")])
+    assert actions[0] == actions[1] != actions[2]
+    assert minari.namespace.get_namespace_metadata("cards") == {"description": "Mine"}
+
+
+def test_the_normalised_score_is_evaluates_and_its_scale_has_no_handicap(cli):
+    cli.text("record MenagerieReflex expert --set latency_ms=300 --episodes 1 --out minari/late-v0")
+    dataset = minari.load_dataset("late-v0")
+    returns = [evaluate(player, "MenagerieReflex")["return"]["mean"] for player in ("random", "expert")]
+    assert minari.get_normalized_score(dataset, np.array(returns)) == pytest.approx([0, 1])
+    assert dataset.recover_environment().unwrapped.variant.options.latency_ms == 300
+
+
+def test_a_game_without_a_scale_gets_no_reference_scores(cli):
+    cli.text("record CardLotteryBanker expert --set mean_prize=5 --episodes 1 --out minari/forced-v0")
+    with pytest.raises(ValueError, match="Reference score not provided"):
+        minari.get_normalized_score(minari.load_dataset("forced-v0"), np.zeros(1))
 
 
 def test_the_first_format_still_loads():

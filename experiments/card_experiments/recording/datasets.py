@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import minari
+import minari.namespace
 import numpy as np
 from minari.data_collector import EpisodeBuffer
+from minari.data_collector.callbacks import EpisodeMetadataCallback
 from minari.dataset.minari_storage import MinariStorage
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
@@ -21,6 +22,7 @@ from card_envs.engine.runtime.encoding import Encoder
 from card_envs.engine.runtime.masked import with_mask
 from card_envs.errors import InputError
 from card_experiments.evaluation.episodes import Observer, check_deals, play_episodes
+from card_experiments.evaluation.scoring import compare
 
 FORMAT_VERSION = 1
 _TABLES = 64
@@ -48,7 +50,7 @@ def write_dataset(
     """Returns a summary. The folder appears whole or not at all."""
     check_deals(episodes, seed)
     name = dataset_id(folder)
-    if folder.exists():
+    if os.path.lexists(folder):
         raise InputError(f"{folder} exists already, and a data set is never overwritten")
     options = with_opponents_found(env_id, options)
     env = gym.make(env_id, **options)
@@ -76,6 +78,7 @@ def write_dataset(
                 "description": f"{episodes} episodes of {env_id}. Action masks are in infos['action_mask'].",
                 "requirements": [f"card-envs>={version('card-envs')}"],
                 "card_envs_format_version": FORMAT_VERSION,
+                **_reference_scores(env_id, options),
             }
         )
         writer = _EpisodeWriter(storage, env.unwrapped.fields, first_seed := seed << 32)  # type: ignore[attr-defined]
@@ -92,7 +95,23 @@ def write_dataset(
         )
         summary = {"dataset_id": name, "episodes": episodes, "steps": int(storage.total_steps)}
         draft.rename(folder)
+    namespace = name.rpartition("/")[0]
+    if namespace and namespace not in minari.namespace.list_local_namespaces():
+        minari.namespace.create_namespace(namespace)
     return {**summary, "mean_return": float(played.returns.mean())}
+
+
+def _reference_scores(env_id: str, options: Mapping[str, Any]) -> dict[str, float]:
+    """What `minari.get_normalized_score` needs to give the scale of `evaluate`, if the game has one."""
+    comparison = compare({"random": "random"}, env_id, options=options)
+    if comparison.results[0]["score"] is None:
+        return {}
+    low, high = comparison.references
+    return {
+        "ref_min_score": low["return"]["mean"],
+        "ref_max_score": high["return"]["mean"],
+        "num_episodes_average_score": low["episodes"],
+    }
 
 
 class _EpisodeWriter(Observer):
@@ -117,7 +136,11 @@ class _EpisodeWriter(Observer):
         self._moves.append((info["executed_action"], rewards, terminated, truncated))
         self._lengths[live] += 1
         if (terminated | truncated)[live].all():
-            self._storage.update_episodes([self._episode(int(table)) for table in self._lengths.nonzero()[0]])
+            episodes = [self._episode(int(table)) for table in self._lengths.nonzero()[0]]
+            first = self._storage.total_episodes
+            self._storage.update_episodes(episodes)
+            figures = (EpisodeMetadataCallback()({"rewards": np.array(each.rewards)}) for each in episodes)
+            self._storage.update_episode_metadata(figures, range(first, first + len(episodes)))
 
     def _episode(self, table: int) -> EpisodeBuffer:
         observed, masks, illegal = _columns(self._observed[: self._lengths[table] + 1], table)
