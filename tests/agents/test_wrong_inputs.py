@@ -104,6 +104,15 @@ def test_an_evaluator_that_drops_the_masks_is_stopped_unless_that_is_meant(kind)
     assert len(evaluate_policy(policy, envs, 2, return_episode_rewards=True)[0]) == 2
 
 
+def test_masks_that_would_forbid_nothing_may_be_dropped():
+    def episodes(evaluator):
+        envs = card_envs.make_sb3("MenagerieReflex", 2)
+        envs.seed(0)
+        return evaluator(load("pretrained", "MenagerieReflex"), envs, 2, return_episode_rewards=True)
+
+    assert episodes(evaluate_policy) == episodes(evaluate_with_masks)
+
+
 @kinds("greedy", "function")
 def test_a_player_that_reads_the_masks_is_stopped_without_them(kind):
     with pytest.raises(InputError, match="needs action_masks"):

@@ -12,6 +12,7 @@ from card_agents.policies.sb3_models import policy_of
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.user_input.importing import import_object
 from card_agents.user_input.trust import trusting
+from card_envs.engine.definition.variant import Variant
 from card_envs.engine.runtime.normalizers import is_sb3_model
 from card_envs.errors import InputError, require
 from card_envs.registry import describe, resolve_id, without_opponents
@@ -49,12 +50,12 @@ def _named(name: str | os.PathLike[str], env_id: str, options: dict[str, Any], d
         require("train", "a learned agent", "torch", "stable_baselines3", "sb3_contrib", "safetensors")
         from card_agents.policies.from_runs import load_run
 
-        return load_run(folder, resolve_id(env_id), options, device)
+        return _for_game(load_run(folder, resolve_id(env_id), options, device), variant)
     if path.is_file() and path.suffix.lower() == ".zip":
         require("train", "a Stable-Baselines3 model", "torch", "stable_baselines3", "sb3_contrib")
         from card_agents.policies.sb3_zips import load_zip
 
-        return load_zip(path, variant, device)
+        return _for_game(load_zip(path, variant, device), variant)
     if path.exists():
         raise InputError(f"{path} is a file; give the run's folder, or a Stable-Baselines3 .zip")
     if ":" not in str(name):
@@ -67,6 +68,12 @@ def _named(name: str | os.PathLike[str], env_id: str, options: dict[str, Any], d
     return found() if inspect.isclass(found) else found
 
 
+def _for_game(policy: Any, variant: Variant) -> Any:
+    if not variant.options.needs_masks:
+        policy.expects_masks = False
+    return policy
+
+
 def find_policy(
     agent: Any, env_id: str, options: Mapping[str, Any], text: bool = False, device: Any = "cpu"
 ) -> Any:
@@ -77,7 +84,8 @@ def find_policy(
     if isinstance(agent, str | os.PathLike):
         agent = _named(agent, env_id, without_opponents(env_id, options), device)
     if is_sb3_model(agent):
-        return policy_of(agent, describe(env_id, **without_opponents(env_id, options)))
+        variant = describe(env_id, **without_opponents(env_id, options))
+        return _for_game(policy_of(agent, variant), variant)
     if text and callable(agent) and not hasattr(agent, "observation_space"):
         return TextAgent(agent)
     if callable(getattr(agent, "predict", None)):
