@@ -1,4 +1,4 @@
-# The recipes of docs/stable-baselines3.md, for RL Zoo.
+# The first two recipes of docs/stable-baselines3.md, for RL Zoo.
 #
 #   python -m rl_zoo3.train --algo ppo --env CardEnvs/MenagerieReflex-v0 --gym-packages card_envs \
 #       --conf-file examples/rl_zoo.yml --eval-freq -1
