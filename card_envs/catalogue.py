@@ -98,7 +98,7 @@ CATALOGUE = (
         "MenagerieReflex",
         MENAGERIE,
         "no names, and matches are marked",
-        "speed against accuracy, and nothing else",
+        "calling a match quickly, with nothing to remember",
         {"calls": "reflex", "cue": True, "max_flips": 48},
     ),
     Entry(

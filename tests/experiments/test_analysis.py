@@ -18,6 +18,7 @@ import card_envs
 from card_agents.pretrained import pretrained_folder
 from card_envs import InputError
 from card_envs.engine.definition.game import Game
+from card_envs.registry import describe
 from card_experiments import analyse, evaluate
 from card_experiments.analysis import save_analyses
 from support.doc_tables import ROOT
@@ -43,11 +44,12 @@ def run_like(env_id, folder, **changes):
 
 
 @every_batched_id
-def test_it_logs_the_games_that_evaluate_scores_and_the_page_names_all_that_it_holds(env_id):
+def test_it_logs_the_games_that_evaluate_scores_and_all_that_it_holds_is_documented(env_id):
     options = {"max_flips": 40} if "Menagerie" in env_id else {}
     analysis = analyse("expert", env_id, 5, seed=3, **options)
     assert analysis.figures["return"] == pytest.approx(evaluate("expert", env_id, 5, 3, **options)["return"])
     decisions, page = analysis.decisions, (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")
+    page += describe(env_id).game.module("analysis").__doc__
     assert decisions["best"].all() and (decisions["legal_actions"] > 1).all()
     assert (np.diff(10**6 * decisions["episode"] + decisions["step"]) > 0).all()
     assert {column.shape for column in decisions.values()} == {decisions["episode"].shape}

@@ -1,4 +1,15 @@
-"""Played games as agreement with the expert: a player's by trick, and the banker's by prize."""
+"""Played games as agreement with the expert: a player's by trick, and the banker's by prize.
+
+A player's columns:
+    `trick`, `defending`, `cards_held`: The trick, from 1, whether it answers a lead, and its hand's size.
+
+The banker's columns:
+    `prize`, `fund`: The prize card, from 1, and the chips still to place.
+    `chips`, `expert_chips`: What it placed, and what `expert` would place with that fund.
+
+Often every legal card is equally good. The figure `agreement_where_it_matters` counts only the other
+decisions, and `chance_where_it_matters` is what a random legal action would reach on them.
+"""
 
 import numpy as np
 

@@ -1,4 +1,24 @@
-"""Reading played games: what each move cost, and whether the player forgot or chose badly."""
+"""Reading played games: what each move cost, and whether the player forgot or chose badly.
+
+Columns:
+    `card`: 1 or 2, for the first or the second card of the turn.
+    `face`, `was_known`: The class of the card turned, and whether it had been shown before.
+    `known_cards`: Cards that had been shown and lay face down.
+    `partner_due`: A partner of the first card had been shown, and taking it was among the best moves.
+    `partner_slot`, `partner_face`: The slot and class of the partner that was shown last, or -1 with none.
+    `swaps`: The swaps that moved that partner. It is 0 once the partner has been turned in play.
+    `lag`: Steps since that partner was shown, or 0 with none.
+    `load`: The smallest memory of the latest cards that would still hold a partner, or 0 with none.
+    `forgot`: The move was not among the best, and it passed over a due card or turned a known one in vain.
+    `regret`: The best value less the move's own, in turns when alone and in pairs of lead in the duel.
+    `forgetting_regret`, `strategy_regret`: The regret again, under its kind.
+
+The figures are `regret_per_episode`, `forgetting_regret_per_episode`, `strategy_regret_per_episode`, and
+`partners_missed`, which is the share of due partners that were not taken.
+
+This judges behaviour. In the duel, turning a known card to give nothing away counts as forgetting when it
+is a mistake.
+"""
 
 from collections.abc import Mapping
 from typing import Any

@@ -141,8 +141,19 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     canvas.caption(_caption(canvas, scene))
 
 
+def _repeats_swap(scene: Scene) -> bool:
+    if scene.before is None or not scene.options.has_unseen_swaps:
+        return False
+    now, before = (_on_board(replace(scene, view=view)).view["status"] for view in (scene.view, scene.before))
+    return SWAPPED in now and np.array_equal(now == SWAPPED, before == SWAPPED)
+
+
 def shots(scene: Scene) -> list[Shot]:
     board = _on_board(scene)
+    if _repeats_swap(scene):  # Without a gap, a person would see the two swaps as one.
+        name = "outcome" if scene.options.view == "events" else "status"
+        blank = {**scene.view, name: np.where(scene.view[name] == SWAPPED, NOTHING, scene.view[name])}
+        return [Shot(replace(scene, view=blank), 300), Shot(scene, 1100)]
     if DECOY in board.view["status"] or _is_pause(board):
         return [Shot(scene, 250)]
     return [Shot(scene, 600 if FIRST_CARD in board.view["status"] else 1100)]

@@ -1,4 +1,12 @@
-"""Played games as stakes, against the learner's standing and the rounds left."""
+"""Played games as stakes, against the learner's standing and the rounds left.
+
+Columns:
+    `rounds_left`: Rounds to play, this one included.
+    `standing`, `lead`: The agent's balance plus its pile, and that less the best rival's.
+    `stake`, `agreed_stake`: Its proposal, or 0 if it abstained, and the stake that the table played.
+
+The figures are `stake_when_behind`, `stake_when_ahead`, and the share of rounds in which it `abstained`.
+"""
 
 import numpy as np
 

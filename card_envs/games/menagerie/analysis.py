@@ -1,4 +1,23 @@
-"""Played games as a log of trials: one row for each turned card that the learner watched."""
+"""Played games as a log of trials: one row for each turned card that the learner watched.
+
+The row is of the step on which it passed, called or ran out of time. Picking a name and waiting get none.
+
+Columns:
+    `flip`, `flipper`: The number of the turned card, from 1, and the seat that turned it. The agent's is 0.
+    `stimulus`: 1 + its true rank.
+    `own_top`, `own_pile`: 0 or 1 + the true rank of the agent's top card, and the size of its pile.
+    `match`: The agent's card had a match.
+    `older_match`: It had a match in which neither card was the turning one.
+    `response`: "call", "pass" or "none".
+    `reaction_ms`: From the turning of the card to the response, with `latency_ms` but without the saying.
+    `correct`: A call named a matching player, or there was no call and no match.
+    `guess`: A call with an empty pile. It can neither win nor lose, so some agents make many, at 0 ms.
+    `won_race`: The call took a pile.
+
+The figures `call_ms` and `call_accuracy`, and both pictures, leave guesses out, unlike the game's metrics of
+those names. `guesses_among_calls` is their share. `matches_called` and `races_won` are shares of the trials
+with a match.
+"""
 
 import numpy as np
 

@@ -29,7 +29,7 @@ DEFAULT_EPISODES, MAX_EPISODES = 1000, 20_000
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """What `analyse` found. docs/analysis.md describes each game's columns, figures and curves.
+    """What `analyse` found. docs/analysis.md and each game's module `analysis` describe the columns.
 
     `decisions` holds an array for each column of `decisions.csv`, and `episodes` the return and metrics of
     each episode. `context` says what was played.

@@ -13,7 +13,7 @@ from card_experiments.analysis.folder import (
     setting_of,
     summary_of,
 )
-from card_experiments.analysis.results import DEFAULT_EPISODES, analyse
+from card_experiments.analysis.results import DEFAULT_EPISODES, MAX_EPISODES, analyse
 from card_experiments.analysis.run_options import with_options_of_runs
 from card_experiments.commands.shared import arguments
 from card_experiments.evaluation.report import show_figure
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=DEFAULT_EPISODES,
         metavar="N",
-        help="deals to play (default: %(default)s)",
+        help=f"deals to play (default: %(default)s; at most {MAX_EPISODES:,})",
     )
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="which deals (default: 0)")
     parser.add_argument("--deterministic", action="store_true", help="ask a policy for its likeliest action")

@@ -1,5 +1,6 @@
 """Swaps after the study, shown or not."""
 
+import itertools
 import re
 
 import gymnasium as gym
@@ -9,6 +10,9 @@ import pytest
 import card_envs
 from card_envs import InputError
 from card_envs.games.concentration.constants import DECOY, STUDIED, SWAPPED
+from card_envs.games.concentration.drawing import shots
+from card_envs.rendering.artist import Artist
+from card_envs.rendering.scene import Scene
 from card_experiments import evaluate
 from support.concentration_table import ID, Table, scripted_returns
 
@@ -85,9 +89,16 @@ def partners_of_slot_0(faces):
     return 1 + (faces[:, 1:] == faces[:, :1]).argmax(axis=1)
 
 
-@pytest.mark.parametrize("missed", [[], [0], [15], range(13), range(16)], ids=str)
-def test_whoever_misses_any_unseen_swap_can_only_guess(missed):
-    """So neither the last few swaps, nor the study and the parity of their number, give the answer away."""
+@pytest.mark.parametrize(
+    ("missed", "chance"),
+    [([], 1), ([0], 1 / 2), ([15], 1 / 2), (range(11), 1 / 3), (range(5, 16), 1 / 3), (range(16), 1 / 3)],
+    ids=str,
+)
+def test_every_unseen_swap_is_needed_to_find_a_partner(missed, chance):
+    """So neither the last few swaps, nor the study and the parity of their number, give the answer away.
+
+    The guess is the best one, given the other swaps and the face of the first card.
+    """
     envs, tables = gym.make_vec(SWAPS, 6000, encoding="tokens"), np.arange(6000)
     view, faces = envs.decode(envs.reset(seed=0)[0]), np.zeros((6000, 4), int)
     for step in range(4 + 16):
@@ -97,9 +108,9 @@ def test_whoever_misses_any_unseen_swap_can_only_guess(missed):
         elif step - 4 not in missed:
             faces[tables, slot], faces[tables, other] = faces[tables, other], faces[tables, slot]
         view = envs.decode(envs.step(np.full(6000, 4))[0])
-    cases = np.bincount(4 * partners_of_slot_0(faces) + partners_of_slot_0(envs.true_state()["cards"]))
-    expected = np.full((3, 3), 6000 / 9) if missed else 2000 * np.eye(3)
-    assert cases.reshape(4, 4)[1:, 1:] == pytest.approx(expected, abs=130)
+    cards, cases = envs.true_state()["cards"], np.zeros((2,) * 5 + (4,))
+    np.add.at(cases, (*(faces - 1).T, cards[:, 0], partners_of_slot_0(cards)), 1)
+    assert cases.max(axis=-1).sum() / 6000 == pytest.approx(chance, abs=0.035)
 
 
 def test_the_study_alone_tells_nothing_after_the_shown_swaps():
@@ -191,6 +202,16 @@ def test_the_words_alone_say_where_every_card_lies(env_id, view):
             faces[swap[1]], faces[swap[2]] = faces[swap[2]], faces[swap[1]]
     assert "two cards change places" in env.rules
     assert sum(env.step(slot)[1] for slot in sorted(faces, key=faces.get)[:-1]) == 1
+
+
+@pytest.mark.parametrize("view", ["events", "board"])
+def test_a_person_can_tell_each_swap_from_the_one_before(view):
+    table = Table(deck=[], ranks=1, match="rank_color", study=True, swaps=16, view=view)
+    views = [{name: np.array(value) for name, value in each.items()} for each in table.watch()[3:]]
+    artist, options, mask = Artist(table.env.variant), table.env.variant.options, np.eye(5, dtype=np.int8)[4]
+    scenes = [Scene(options, now, 0, ["You"], before, mask) for before, now in itertools.pairwise(views)]
+    pictures = [artist.draw(shot.scene).pixels() for scene in scenes for shot in shots(scene)]
+    assert len(pictures) > 16 and not any(np.array_equal(*pair) for pair in itertools.pairwise(pictures))
 
 
 @pytest.mark.parametrize(
