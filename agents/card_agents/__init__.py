@@ -7,12 +7,12 @@ from card_agents.policies.by_name import load
 from card_envs.errors import require
 
 if TYPE_CHECKING:
-    from card_agents.cores.contract import check_core
+    from card_agents.contract.checks import check_core
     from card_agents.learners.step_ppo import RecurrentMaskablePPO
 
 __all__ = ["RecurrentMaskablePPO", "check_core", "load"]
 
-_NEED_TORCH = {"RecurrentMaskablePPO": "learners.step_ppo", "check_core": "cores.contract"}
+_NEED_TORCH = {"RecurrentMaskablePPO": "learners.step_ppo", "check_core": "contract.checks"}
 
 
 def __getattr__(name: str) -> Any:

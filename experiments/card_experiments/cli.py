@@ -3,15 +3,14 @@
 import argparse
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
-from pathlib import Path
 from typing import NoReturn
 
-from card_agents.runs.folder import is_run_folder
-from card_agents.user_input.trust import trusting
+from card_agents.user_input.trust import Trust
 from card_envs.errors import InputError, MissingExtraError
 from card_experiments import commands
 from card_experiments.commands.shared.threads import prefer_one_thread
@@ -44,15 +43,20 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _trust_in(words: Sequence[str], files: bool) -> Trust:
+    """A module that the user has typed needs no trust, and is found in the current folder."""
+    trust = Trust(files, os.getcwd())
+    for word in words:
+        for typed in re.findall(r"(?:^|[=,])\s*([^\W\d][\w.]*)(?=:)|^game=([\w.]+)\.\w+$", word):
+            trust.admit("".join(typed))
+    return trust
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    # `module:object` should find a file in the current folder, as it does under `python -m`.
-    # But a run's folder may be a stranger's, and nothing is imported from there.
-    if os.getcwd() not in sys.path and not is_run_folder(Path()):
-        sys.path.append(os.getcwd())
     prefer_one_thread()
     try:
         args = _parser().parse_args(arguments)
-        with trusting(args.trust):
+        with _trust_in(sys.argv[1:] if arguments is None else arguments, args.trust).applied():
             return args.run(args) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from torch import nn
 
 from card_agents import check_core
-from card_agents.cores import CORES
+from card_agents.cores import CORES, core_factory
 from card_agents.cores.scan import linear_scan
-from card_agents.runs.catalogue import core_class
 from card_envs import InputError
-from support import cores, plain_cores
+from support import cores, drawn_on_import, plain_cores
 
 every_core = pytest.mark.parametrize("name", CORES)
 
@@ -26,7 +25,7 @@ def test_it_keeps_the_contract(name):
 @every_core
 def test_outputs_and_gradients_equal_those_of_a_plain_loop(name):
     torch.manual_seed(0)
-    core = core_class(name)(8).double()
+    core = core_factory(name)(8).double()
     x = torch.randn(150, 3, 8, dtype=torch.double, requires_grad=True)
     starts = torch.zeros(150, 3, dtype=torch.bool)
     starts[0] = starts[64, 0] = starts[[30, 31, 149], 1] = True
@@ -74,6 +73,13 @@ def test_the_scan_equals_its_recurrence_at_any_length(steps, dtype):
         (cores.TablesFirst, "tables on axis 1"),
         (cores.WrongWidth, "the shape of x"),
         (cores.WritesInPlace, "changes the state that it is given"),
+        (cores.ReadsItsPadding, "does not ignore rows of zeros"),
+        (cores.Squeezes, "the shape of x"),
+        (cores.KeepsAGraph, "second time"),
+        (cores.Reservoir, "once it is saved and loaded"),
+        (cores.DrawsFromNumpy, "once it is saved and loaded"),
+        (drawn_on_import.Mixer, "once it is saved and loaded"),
+        (cores.GrowsABuffer, "changes shape as it runs"),
         (cores.Raises, "ZeroDivisionError"),
         (nn.Identity, "with an initial_state method"),
     ],
@@ -92,21 +98,22 @@ def test_dropout_and_a_short_window_are_no_faults():
 
 
 def test_a_cache_that_grows_is_kept_for_tables_that_are_asked_at_different_times():
-    from card_agents.learners.building import Blueprint
+    from card_agents.learners.building import untrained_policy
+    from card_agents.runs.models import CoreModel
     from card_agents.runs.spaces import spaces_of
     from card_envs.engine.runtime.policies import StatefulCaller
 
     env_id = "CardEnvs/ConcentrationEvents-v0"
-    policy = Blueprint("core", None, {}, "transformer").policy(*spaces_of(env_id, "tokens", {}))
+    policy = untrained_policy(CoreModel(core="transformer"), *spaces_of(env_id, "tokens", {}))
     with torch.no_grad():
         policy.network.core.project.output.weight *= 30  # So that the past decides the action.
     envs, rng = gym.make_vec(env_id, 3, encoding="tokens"), np.random.default_rng(0)
     together, alone = StatefulCaller(policy, 3, True), [StatefulCaller(policy, 1, True) for _ in range(3)]
     observations, info = envs.reset(seed=0)
-    for _ in range(60):
+    for step in range(60):
         places, starts, masks = (
-            np.flatnonzero(rng.random(3) < [0.9, 0.5, 2]),
-            rng.random(3) < 0.1,
+            np.flatnonzero(rng.random(3) < ([0.9, 0.5, 2] if step else 2)),
+            rng.random(3) < (0.1 if step else 2),
             info["action_mask"],
         )
         expected = [alone[p](np.array([0]), observations[[p]], masks[[p]], starts[[p]])[0] for p in places]

@@ -16,10 +16,11 @@ from card_agents.kernels import actions, network
 from card_agents.kernels.matmul import multiply
 from card_agents.kernels.tape import Memory
 from card_agents.kernels.torch_core import TorchCore
-from card_agents.learners.building import Blueprint
+from card_agents.learners.building import untrained_policy
 from card_agents.learners.episodes.runners import CompiledRunner, TorchRunner, runner_for
+from card_agents.runs.models import CoreModel
 from card_agents.runs.spaces import spaces_of
-from card_experiments.configs.building import make_config
+from card_experiments.configs.resolving import make_run
 from card_experiments.speed.learning.updates import fresh_learner
 
 EVENTS = "CardEnvs/ConcentrationEvents-v0"
@@ -30,7 +31,7 @@ USERS = ["support.cores:Leaky", "support.cores:LastStep"]
 def policy_with(core, ranks=13, **settings):
     torch.manual_seed(0)
     options = {"players": 2, "ranks": ranks}
-    policy = Blueprint("core", None, settings, core).policy(*spaces_of(EVENTS, "tokens", options))
+    policy = untrained_policy(CoreModel(core=core, settings=settings), *spaces_of(EVENTS, "tokens", options))
     with torch.no_grad():
         for weight in policy.parameters():
             weight += 0.05 * torch.randn_like(weight)
@@ -100,13 +101,13 @@ def test_acting_in_pieces_and_dropping_tables_gives_the_outputs_of_one_sequence(
 @pytest.mark.parametrize(("core", "imitate"), [("gru", ""), ("linear", ""), ("transformer", "expert")])
 def test_a_minibatch_that_is_taken_in_parts_gives_the_update_of_the_whole(monkeypatch, core, imitate):
     words = {"core": core, "imitate": imitate, "ladder": [], "options": {"ranks": 2}, "num_envs": 20}
-    run, moves, figures, widest = make_config(EVENTS, words | {"n_minibatches": 1}), [], [], []
+    run, moves, figures, widest = make_run(EVENTS, words | {"n_minibatches": 1}), [], [], []
     for rows in (10**6, 50):
         monkeypatch.setattr(network, "_ROWS_A_PASS", rows)
         learner = fresh_learner(run)
         learner.policy.optimizer.param_groups[0]["eps"] = 1e-2
         before = copy.deepcopy(learner.policy.state_dict())
-        learner.learn(1, log_interval=None)
+        learner.learn(1)
         moves.append([weight - before[name] for name, weight in learner.policy.state_dict().items()])
         figures.append(dict(learner.logger.name_to_value))
         widest.append(learner.runner._network._tape.tables)

@@ -8,8 +8,8 @@ from card_agents.pretrained import pretrained_folder
 from card_envs import InputError
 from card_envs.registry import resolve_id
 from card_experiments import evaluate
-from card_experiments.configs.building import make_config
 from card_experiments.configs.files import read_config_file
+from card_experiments.configs.resolving import make_run
 from support.suite import every_batched_id, stopped_clock
 
 PUBLISHED = Path(__file__).parents[2] / "results" / "pretrained.json"
@@ -58,7 +58,7 @@ def test_the_easier_menagerie_has_an_agent_as_good():
 def test_it_is_small_and_comes_with_the_config_that_made_it(env_id):
     folder = pretrained_folder(env_id, {})
     assert sum(path.stat().st_size for path in folder.iterdir()) < 1.5 * 2**20
-    assert make_config(folder.name, read_config_file(folder / "config.json")).env == resolve_id(folder.name)
+    assert make_run(folder.name, read_config_file(folder / "config.json")).env == resolve_id(folder.name)
 
 
 @pytest.mark.parametrize(

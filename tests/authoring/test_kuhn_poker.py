@@ -5,10 +5,10 @@ import itertools
 import gymnasium as gym
 import numpy as np
 import pytest
+from card_experiments.configs.building import make_config
 
 import card_envs
 from card_envs.authoring import check_game
-from card_experiments.configs.building import make_config
 from card_experiments.evaluation.episodes import play_episodes
 from support.doc_tables import ROOT
 

@@ -1,9 +1,8 @@
 """The published benchmark keeps to the method that docs/benchmark.md states."""
 
-from dataclasses import replace
-
 import pytest
 
+from card_agents.runs.migrations import identity
 from support.published import published_rows
 
 NOISE = 0.05
@@ -71,10 +70,10 @@ def test_every_learner_has_the_budget_and_the_settings_of_its_winning_trial(tria
         run, won = row.cells[0].run, trials[task, agent][place_of_winner(trials, task, agent)].cells[0].run
         own = {"env": run.env, "seed": run.seed}
         if row.label.endswith("memory frozen"):
-            own |= {"network": run.network, "network_settings": run.network_settings}
-        assert (run.steps, run.settings["learning_rate"]) == (won.steps, won.settings["learning_rate"])
+            own |= {"model": run.model}
+        assert (run.steps, run.settings.learning_rate) == (won.steps, won.settings.learning_rate)
         if (row.task.label, agent) not in OWN_RECIPES:
-            assert run.identity() == replace(won, **own).identity(), row.cells[0]
+            assert identity(run) == identity(won.but(**own)), row.cells[0]
 
 
 def test_exactly_the_learners_that_failed_ran_again_with_ten_times_the_steps(full):
@@ -83,7 +82,7 @@ def test_exactly_the_learners_that_failed_ran_again_with_ten_times_the_steps(ful
     assert again.keys() == failed.keys()
     for name, row in again.items():
         short = failed[name].cells[0].run
-        assert row.cells[0].run.identity() == replace(short, steps=10 * short.steps).identity(), name
+        assert identity(row.cells[0].run) == identity(short.but(steps=10 * short.steps)), name
 
 
 def test_a_long_run_that_learns_is_repeated_from_five_seeds():

@@ -15,7 +15,7 @@ def test_each_list_is_swept_and_names_its_cells(tmp_path):
     found = cells(
         tmp_path, '{ core = ["gru", "lru"], gamma = [0.5, 0.9], network_settings = { units = [8, 9] } }'
     )
-    assert [(c.run.core, c.run.settings["gamma"], c.run.network_settings["units"]) for c in found] == [
+    assert [(c.run.model.core, c.run.settings.gamma, c.run.model.settings["units"]) for c in found] == [
         (core, gamma, units) for core in ("gru", "lru") for gamma in (0.5, 0.9) for units in (8, 9)
     ]
     assert (found[0].label, found[-1].label) == ("gru core, gamma=0.5, units=8", "lru, gamma=0.9, units=9")
@@ -24,7 +24,7 @@ def test_each_list_is_swept_and_names_its_cells(tmp_path):
 def test_a_setting_whose_value_is_a_list_is_swept_by_a_list_of_lists(tmp_path):
     assert len(cells(tmp_path, '{ agent = "slot", network_settings = { labels = ["face", "status"] } }')) == 1
     found = cells(tmp_path, '{ agent = "slot", network_settings = { labels = [["face"], []] } }')
-    assert [cell.run.network_settings["labels"] for cell in found] == [["face"], []]
+    assert [cell.run.model.settings["labels"] for cell in found] == [["face"], []]
 
 
 def test_options_and_steps_are_swept_but_a_line_up_of_opponents_is_not(tmp_path):

@@ -3,26 +3,22 @@
 import json
 import os
 import shutil
-import sys
 import threading
 from pathlib import Path
 
 import gymnasium as gym
 import pytest
-from stable_baselines3 import PPO
 
-import card_envs
-from card_agents import load
 from card_agents.pretrained import pretrained_folder
+from card_agents.user_input.trust import trusting
 from card_envs import InputError
 from card_envs.engine.runtime import limits
 from card_experiments.benchmark.cluster import resources_for
 from card_experiments.benchmark.config import read_cells
-from card_experiments.cli import main
-from card_experiments.training import make_config, train
+from card_experiments.configs.resolving import make_run
+from card_experiments.training import train
 
 EVALUATE = "evaluate Lottery random --episodes 3"
-MARKER = "from pathlib import Path\nPath('ran').touch()\nfrom support.toy_envs import Tiny\n"
 
 
 def test_a_benchmark_replaces_no_file_that_it_did_not_write(cli):
@@ -64,58 +60,6 @@ def test_a_file_that_cannot_be_written_is_refused_before_the_work(cli, command):
     assert "cannot write" in cli.refusal(f"{command} plain/out.png")
 
 
-@pytest.fixture
-def colleagues_run(cli):
-    """Returns a function that edits the config of a finished run."""
-    train("Lottery", steps=10, out="run", network="support.toy_envs:Tiny", config={"num_envs": 2})
-    stored = json.loads(Path("run/config.json").read_text())
-    yield lambda **changes: Path("run/config.json").write_text(json.dumps(stored | changes))
-    for name in ("theirs", "run", "run.theirs"):
-        sys.modules.pop(name, None)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"network": "theirs:Tiny"},
-        {"agent": "core", "network": None, "core": "theirs:Tiny"},
-        {"env": "theirs:CardEnvs/Lottery-v0"},
-        {"options": {"game": "theirs:GAME"}},
-        {"options": {"game": "theirs.GAME"}},
-        {"options": {"Opponents": ["random", "theirs:Tiny"]}},
-        {"curriculum": [{"share": 0.5, "options": {"opponents": "theirs:Tiny"}}]},
-        {"options": {"opponents": "card_agents.networks.mlp:nn.torch.load"}},
-    ],
-)
-def test_an_untrusted_config_imports_nothing(cli, colleagues_run, change):
-    Path("theirs.py").write_text(MARKER)
-    colleagues_run(**{"network": "mlp"} | change)
-    for words in ("--config run/config.json", "--resume --out run"):
-        assert "not trusted" in cli.refusal(f"train Lottery {words} --untrusted")
-    assert not Path("ran").exists()
-
-
-def test_a_trusted_run_names_its_module_and_none_comes_from_its_own_folder(cli, colleagues_run, capsys):
-    Path("run/theirs.py").write_text(MARKER)
-    colleagues_run(network="run.theirs:Tiny")
-    assert "from inside the run's own folder" in cli.refusal("evaluate Lottery run")
-    Path("run/theirs.py").rename("theirs.py")
-    colleagues_run(network="theirs:Tiny")
-    with pytest.raises(InputError, match="not trusted"):
-        load("run", "Lottery", trust=False)
-    assert not Path("ran").exists()
-    assert main(["evaluate", "Lottery", "run", "--episodes", "3"]) == 0
-    assert "config.json imports the module 'theirs'" in capsys.readouterr().err and Path("ran").exists()
-
-
-def test_our_own_agents_need_no_trust_and_a_zip_does(cli, capsys):
-    cli.text("evaluate ConcentrationEvents pretrained --episodes 3 --untrusted")
-    PPO("MlpPolicy", card_envs.make_sb3("Lottery")).save("model.zip")
-    assert "not trusted" in cli.refusal(f"{EVALUATE} --set opponents=model.zip --untrusted")
-    load("model.zip", "Lottery")
-    assert "unpickling model.zip" in capsys.readouterr().err
-
-
 def returns(cli):
     return [cell["return"] for cell in cli.json("benchmark mine.toml --out out --workers 1")["cells"]]
 
@@ -137,7 +81,8 @@ def test_a_cell_notices_an_edit_to_a_helper_of_a_users_learner(cli):
     )
     Path("its_helper.py").write_text('NAME = "random"')
     Path("mine.toml").write_text('envs = ["Lottery"]\nagents = ["helped_learner:learn"]')
-    before = read_cells(Path("mine.toml"))[0]
+    with trusting(True):
+        before = read_cells(Path("mine.toml"))[0]
     Path("its_helper.py").write_text('NAME = "expert"')
     assert read_cells(Path("mine.toml"))[0].inputs != before.inputs
 
@@ -194,10 +139,8 @@ def test_options_mean_the_same_however_they_are_typed(cli):
         "opponents": "Greedy",
     }
     meant = {"match": "color", "ranks": 4, "decks": 2, "recall": True, "players": 2, "opponents": "greedy"}
-    config = make_config(
-        "Concentration", {"options": typed, "curriculum": [{"share": 0.5, "options": typed}]}
-    )
-    assert json.dumps([config.options, config.curriculum[0]["options"]]) == json.dumps([meant, meant])
+    config = make_run("Concentration", {"options": typed, "curriculum": [{"share": 0.5, "options": typed}]})
+    assert json.dumps([config.options, config.curriculum[0].options]) == json.dumps([meant, meant])
     assert (
         cli.json("evaluate Concentration random --episodes 2 --set Match=Color")[0]["options"]["match"]
         == "color"

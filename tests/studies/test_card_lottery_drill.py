@@ -6,7 +6,7 @@ import pytest
 
 from card_agents import load
 from card_agents.pretrained import pretrained_folder
-from card_agents.runs.folder import had_labels, read_run_config
+from card_agents.runs.folder import read_run
 from card_envs import InputError
 from card_experiments.studies.card_lottery.__main__ import drill_run
 from card_experiments.studies.card_lottery.drill import ENV_ID, RETURNS, Drill, log_chances_of, sample
@@ -84,7 +84,7 @@ def test_a_drill_lowers_the_regret_of_a_network_that_has_much_to_learn(tmp_path,
         return (log_chances.exp() * unseen.regrets).sum(1).mean()
 
     assert regret("drilled") < 0.9 * regret("raw")
-    assert [had_labels(read_run_config(tmp_path / name)) for name in ("raw", "drilled")] == [False, True]
+    assert [read_run(tmp_path / name).had_labels for name in ("raw", "drilled")] == [False, True]
 
 
 def test_it_refuses_another_agent_and_a_used_folder(tmp_path):

@@ -1,5 +1,6 @@
 """Users' cores: sound ones, and one for each way to break the contract."""
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -102,3 +103,105 @@ class Diverges(Leaky):
         if y.shape[1] > 3:
             raise RuntimeError("out of memory")
         return y
+
+
+class ReadsItsPadding(Leaky):
+    """The mean of an episode's inputs, where the rows in its cache are taken for that episode's."""
+
+    def initial_state(self, n):
+        return torch.zeros(0, n, self.width), torch.zeros(1, n)
+
+    def forward(self, x, state, episode_start):
+        (cache, _), outputs = state, []
+        for step, start in zip(x, episode_start, strict=True):
+            cache = torch.cat([torch.where(start[:, None], -99.0, cache), step[None]])
+            outputs.append((cache * (cache > -99)).sum(0) / (cache > -99).sum(0))
+        return torch.stack(outputs), (cache, state[1])
+
+
+class Squeezes(Leaky):
+    def finish(self, y):
+        return y.squeeze(1)
+
+
+class KeepsAGraph(Leaky):
+    gain = None
+
+    def finish(self, y):
+        if self.gain is None or not self.gain.requires_grad:
+            self.gain = self.mix.bias.exp()
+        return y * self.gain
+
+
+class Reservoir(Leaky):
+    def __init__(self, width):
+        super().__init__(width)
+        self.matrix = self.draw(width)
+
+    def draw(self, width):
+        return torch.randn(width, width)
+
+    def finish(self, y):
+        return y @ self.matrix
+
+
+class DrawsFromNumpy(Reservoir):
+    def draw(self, width):
+        return torch.eye(width)[np.random.default_rng().permutation(width)]
+
+
+class GrowsABuffer(Leaky):
+    def __init__(self, width):
+        super().__init__(width)
+        self.register_buffer("ones", torch.ones(0))
+
+    def forward(self, x, state, episode_start):
+        self.ones = torch.ones(len(x))
+        return super().forward(x, state, episode_start)
+
+
+class Scalar(Leaky):
+    def __init__(self, width):
+        super().__init__(width)
+        self.gain = nn.Parameter(torch.tensor(1.0))
+
+    def finish(self, y):
+        return self.gain * y
+
+
+class Complex(Leaky):
+    def __init__(self, width):
+        super().__init__(width)
+        self.gain = nn.Parameter(torch.randn(width, dtype=torch.cfloat))
+
+    def finish(self, y):
+        return (self.gain**2 * y).real
+
+
+class Double(Leaky):
+    def finish(self, y):
+        return y.double()
+
+
+class BuildsOnFirstUse(Leaky):
+    table = None
+
+    def __init__(self, width):
+        super().__init__(width)
+        self.layer = nn.LazyLinear(width)
+        self.register_buffer("signs", None)
+
+    def finish(self, y):
+        if self.table is None:
+            self.table, self.signs = torch.arange(self.width).cos(), torch.randn(self.width).sign()
+        return self.layer(y) * self.table * self.signs
+
+
+class FewPositions(Leaky):
+    def finish(self, y):
+        return y + torch.zeros(100, 1, 1)[torch.arange(len(y))]
+
+
+class Overflows(Leaky):
+    def __init__(self, width):
+        super().__init__(width, keep=1.1)

@@ -88,3 +88,22 @@ class Misshapen(Tiny):
     def forward(self, obs, state, episode_start):
         logits, value, state = super().forward(obs, state, episode_start)
         return logits[..., 1:], value, state
+
+
+class Dropping(Tiny):
+    def forward(self, obs, state, episode_start):
+        return super().forward(nn.functional.dropout(obs, 0.5, self.training), state, episode_start)
+
+
+class NeverClears(Tiny):
+    def forward(self, obs, state, episode_start):
+        return super().forward(obs, state, episode_start & False)
+
+
+class Projects(Tiny):
+    def __init__(self, observation_space, action_space, fields):
+        super().__init__(observation_space, action_space, fields)
+        self.gains = torch.randn(observation_space.shape)
+
+    def forward(self, obs, state, episode_start):
+        return super().forward(obs * self.gains, state, episode_start)

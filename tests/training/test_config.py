@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,14 +11,25 @@ from card_agents.runs.catalogue import AGENTS, CUSTOM
 from card_envs import InputError
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import has_batch
+from card_experiments.benchmark.config import read_cells
+from card_experiments.benchmark.rows import rows_of
+from card_experiments.benchmark.shipped import SHIPPED
+from card_experiments.benchmark.store import Store
+from card_experiments.cli import main
 from card_experiments.configs.files import read_config_file
-from card_experiments.configs.tuned import defaults_for
-from card_experiments.training import RunConfig, make_config
-from card_experiments.training.loop import training_seeds, try_out
+from card_experiments.configs.hopeless import known_failure
+from card_experiments.configs.layers import RUN_KEYS, SECTIONS
+from card_experiments.configs.resolving import make_run
+from card_experiments.configs.tuned import tuning_for
+from card_experiments.training import train
+from card_experiments.training.rehearsal import rehearse
+from card_experiments.training.stages import training_seeds
+from support.published import folder_of
 from support.strategies import values_of
 
 KEYS = [
-    *RunConfig.__dataclass_fields__,
+    *sorted(RUN_KEYS),
+    *SECTIONS,
     "share",
     "ranks",
     "width",
@@ -53,7 +63,6 @@ options = { ranks = 2 }
         PLAIN.encode(),
         PLAIN.encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
-        PLAIN.encode("cp1252"),
         PLAIN.replace("\n", "\r\n").encode(),
         PLAIN.replace("\n", "\r").encode(),
         PLAIN.upper().encode(),
@@ -65,11 +74,11 @@ options = { ranks = 2 }
 )
 def test_a_config_file_means_the_same_however_it_was_typed_and_saved(content, tmp_path):
     (tmp_path / "run.toml").write_bytes(content)
-    config = make_config("Concentration", read_config_file(tmp_path / "run.toml"))
-    assert (config.agent, config.steps, config.options) == ("gru", 1_000_000, {"ranks": 3})
+    config = make_run("Concentration", read_config_file(tmp_path / "run.toml"))
+    assert (config.model.agent, config.steps, config.options) == ("gru", 1_000_000, {"ranks": 3})
     assert type(config.steps) is int
-    assert (config.settings["learning_rate"], config.network_settings["width"]) == (0.003, 32)
-    assert config.curriculum == [{"share": 0.25, "options": {"ranks": 2}, "settings": {}}]
+    assert (config.settings.learning_rate, config.model.settings["width"]) == (0.003, 32)
+    assert config.as_config()["curriculum"] == [{"share": 0.25, "options": {"ranks": 2}, "settings": {}}]
 
 
 @pytest.mark.parametrize(
@@ -108,14 +117,16 @@ def test_a_config_file_means_the_same_however_it_was_typed_and_saved(content, tm
 )
 def test_a_mistake_is_named(table, message):
     with pytest.raises(InputError, match=message):
-        make_config("Concentration", table)
+        make_run("Concentration", table)
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("steps = = 1", "line 1"), ("#" * 1_000_001, "too large")], ids=str.__len__
+    ("content", "message"),
+    [("steps = = 1", "line 1"), ("#" * 1_000_001, "too large"), (PLAIN, "save it as UTF-8")],
+    ids=str.__len__,
 )
 def test_an_unreadable_file_is_named(content, message, tmp_path):
-    (tmp_path / "run.toml").write_text(content)
+    (tmp_path / "run.toml").write_text(content, "cp1252")
     with pytest.raises(InputError, match=f"run.toml.*{message}"):
         read_config_file(tmp_path / "run.toml")
 
@@ -125,15 +136,13 @@ def test_later_tables_win():
         {"agent": "ppo", "seed": 1, "options": {"ranks": 3, "decks": 2}},
         {"network": "lstm", "options": {"ranks": 4}},
     )
-    config = make_config("Concentration", first, second)
-    assert (config.agent, config.seed, config.options) == ("lstm", 1, {"ranks": 4, "decks": 2})
+    config = make_run("Concentration", first, second)
+    assert (config.model.agent, config.seed, config.options) == ("lstm", 1, {"ranks": 4, "decks": 2})
 
 
 def test_a_default_curriculum_suits_the_board_that_is_asked_for():
     def stages(env_id, **table):
-        return [
-            (stage["options"], bool(stage["settings"])) for stage in make_config(env_id, table).curriculum
-        ]
+        return [(stage.options, bool(stage.settings)) for stage in make_run(env_id, table).curriculum]
 
     assert stages("ConcentrationSmall", options={"ranks": 3}) == [({"ranks": 2}, False), ({"ranks": 3}, True)]
     assert stages("ConcentrationSmall", options={"ranks": 2}) == [({}, True)]
@@ -147,10 +156,10 @@ def test_a_default_curriculum_suits_the_board_that_is_asked_for():
 @given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=3))
 def test_any_table_gives_a_run_that_repeats_itself_or_a_message(table):
     try:
-        config = make_config("ConcentrationDuel", table)
+        config = make_run("ConcentrationDuel", table)
     except InputError:
         return
-    assert make_config(config.env, json.loads(json.dumps(asdict(config)))) == config
+    assert make_run(config.env, json.loads(json.dumps(config.as_config()))) == config
 
 
 @given(st.binary(max_size=40), st.integers(0, len(PLAIN)))
@@ -158,7 +167,7 @@ def test_any_bytes_in_a_file_give_a_run_or_a_message(tmp_path_factory, noise, pl
     path = tmp_path_factory.getbasetemp() / "noisy.toml"
     path.write_bytes(PLAIN.encode()[:place] + noise + PLAIN.encode()[place:])
     try:
-        assert make_config("Concentration", read_config_file(path)).env == "CardEnvs/Concentration-v0"
+        assert make_run("Concentration", read_config_file(path)).env == "CardEnvs/Concentration-v0"
     except InputError as error:
         assert str(error)
 
@@ -167,15 +176,16 @@ def test_a_registered_variant_has_the_defaults_of_its_game(monkeypatch):
     monkeypatch.setattr("gymnasium.envs.registration.registry", dict(card_envs.registry.gym.registry))
     monkeypatch.setattr("gymnasium.registry", card_envs.registry.gym.envs.registration.registry)
     card_envs.register("Me/Nine-v0", base="Concentration", ranks=9)
-    assert make_config("Me/Nine-v0").network_settings["labels"] == ["face"]
+    assert make_run("Me/Nine-v0").model.settings["labels"] == ["face"]
 
 
 @pytest.mark.parametrize("env_id", [entry.id for entry in CATALOGUE if has_batch(entry.id)])
 def test_the_defaults_of_every_id_can_start(env_id):
-    default, tuned = defaults_for(env_id)
+    tuning = tuning_for(env_id, {})
+    default, tuned = tuning.default, tuning.sections
     assert {default["agent"], *tuned} <= AGENTS.keys() - {CUSTOM}
     for agent in {default["agent"], *tuned}:
-        try_out(make_config(env_id, {"agent": agent}))
+        rehearse(make_run(env_id, {"agent": agent}))
 
 
 def test_training_seeds_are_far_apart_and_below_those_of_evaluation():
@@ -199,3 +209,57 @@ def test_print_config_says_where_each_value_came_from_and_can_be_given_back(cli)
         key: each["value"] for key, each in entries.items()
     }
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "learner"),
+    [
+        ("ConcentrationEvents --core gru", "our PPO on whole episodes, compiled"),
+        ("ConcentrationEvents --agent gru", "our PPO on whole episodes, in torch"),
+        (
+            "ConcentrationEvents --core support.cores:Leaky",
+            "our PPO on whole episodes, compiled, around a core in torch",
+        ),
+        ("Lottery --core gru", "our PPO on rollouts of fixed length, in torch"),
+        ("Lottery --agent ppo", "MaskablePPO of sb3-contrib, in torch"),
+    ],
+)
+def test_print_config_names_the_learner(cli, words, learner):
+    assert cli.text(f"train {words} --print-config").startswith(f"# The learner is {learner}.\n")
+
+
+def test_a_network_and_a_core_of_one_name_have_different_labels():
+    labels = [
+        make_run("Lottery", {key: name}).model.label for name in ("gru", "lstm") for key in ("agent", "core")
+    ]
+    assert labels == ["gru network", "gru core", "lstm network", "lstm core"]
+
+
+def test_a_recipe_that_is_known_to_score_nothing_is_refused_with_a_better_one(cli, capsys):
+    assert "ConcentrationEvents" in cli.refusal("train Concentration --core support.cores:Leaky")
+    with pytest.raises(InputError, match="MenagerieReflex"):
+        train("Menagerie", agent="gru", seed=1)
+    assert not Path("runs").exists()
+    assert main(["train", "ConcentrationHard", "--core", "lru", "--steps", "1", "--episodes", "0"]) == 0
+    assert "ConcentrationEvents" in capsys.readouterr().err
+
+
+def test_the_known_failures_are_those_of_the_published_benchmark():
+    rows = rows_of(read_cells(SHIPPED["full"]), Store(folder_of("full")))
+    learners = [row for row in rows if row.cells[0].run]
+    known = {str(row.cells[0]) for row in learners if known_failure(row.cells[0].run)}
+    assert known == {str(row.cells[0]) for row in learners if row.mean("score") < 0.1}
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"options": {"delay": 4096}, "num_envs": 16_384, "ladder": []},
+        {"curriculum": [{"share": 0.5, "num_envs": 16_384, "options": {"delay": 300}}]},
+        {"agent": "dqn", "num_envs": 16_384, "train_freq": 4096},
+    ],
+)
+def test_a_rollout_of_any_kind_has_the_same_limit(config, tmp_path):
+    with pytest.raises(InputError, match="4,194,304"):
+        train("ConcentrationStudy", out=tmp_path / "run", config=config)
+    assert not (tmp_path / "run").exists()

@@ -9,7 +9,7 @@ import torch
 from card_agents import load
 from card_envs import InputError
 from card_experiments import evaluate
-from card_experiments.configs.building import make_config
+from card_experiments.configs.resolving import make_run
 from card_experiments.training import train
 from support.suite import every_batched_id
 
@@ -44,8 +44,8 @@ def test_the_default_agent_of_every_id_can_imitate(env_id, tmp_path):
 
 def test_one_stage_with_labels_marks_the_run():
     stages = [{"share": 0.5, "imitate": "expert"}]
-    assert make_config(STUDY, {"curriculum": stages}).had_labels
-    assert not make_config(STUDY).had_labels
+    assert make_run(STUDY, {"curriculum": stages}).had_labels
+    assert not make_run(STUDY).had_labels
 
 
 def test_a_run_goes_on_from_anothers_weights_and_remembers_its_labels(cli, tmp_path):
@@ -75,8 +75,8 @@ def test_a_run_can_start_from_a_shipped_agent(tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ({"imitate": "greedy"}, "only the expert gives labels"),
-        ({"imitate": "expert", "agent": "ppo"}, "cannot imitate"),
+        ({"imitate": "greedy"}, "imitate got 'greedy'.*'expert'"),
+        ({"imitate": "expert", "agent": "ppo"}, "'imitate' in the config of agent ppo"),
         ({"imitate": "expert", "config": {"whole_episodes": False, "ladder": []}}, "needs whole_episodes"),
         ({"init": "nowhere"}, "has no weights.safetensors"),
         ({"init": "pretrained", "core": "lstm"}, "keeps the agent, network and core"),

@@ -3,25 +3,34 @@
 import csv
 from dataclasses import replace
 
-import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import (
+    BaseCallback,
+    CallbackList,
+    CheckpointCallback,
+    StopTrainingOnMaxEpisodes,
+)
 
 from card_agents import load
-from card_agents.learners.building import Blueprint
-from card_agents.learners.episode_ppo import EpisodePPO
+from card_agents.learners.building import untrained_policy
+from card_agents.learners.episode_ppo import advantages_of
 from card_agents.learners.episodes.rollout import Rollout, Tables
 from card_agents.learners.episodes.runners import runner_for
 from card_agents.policies.padding import Padding
+from card_agents.runs.models import CoreModel
+from card_agents.runs.settings import OurPPOSettings
 from card_agents.runs.spaces import spaces_of
 from card_envs import InputError
 from card_envs.registry import describe
 from card_experiments import evaluate
+from card_experiments.configs.resolving import make_run
 from card_experiments.evaluation.episodes import deal_seed, play_episodes
-from card_experiments.training import make_config, recorder, train
-from card_experiments.training.curriculum import stage_ladder, stages_of
+from card_experiments.training import recorder, train
+from card_experiments.training.checkpoint import Checkpoint
+from card_experiments.training.rehearsal import rehearse
+from card_experiments.training.stages import make_learner
 from support.cores import Leaky
 from support.suite import every_batched_id
 
@@ -50,11 +59,11 @@ def test_a_core_learns_the_drill_rung_by_rung_and_keeps_the_lower_one(climbed):
 
 @pytest.mark.parametrize("share", [0.0, 0.5])
 def test_review_takes_its_share_of_the_rollouts(share, climbed):
-    config = make_config(
+    config = make_run(
         STUDY, {"options": {"ranks": 3}, "core": "linear", "num_envs": 8, "review_share": share}
     )
     ladder, runner = (
-        stage_ladder(config, stages_of(config)[-1], 0, 1),
+        make_learner(config, config.stages()[-1], Checkpoint(rung=1)).ladder,
         runner_for(load(climbed, STUDY, ranks=3)),
     )
     reviews = []
@@ -93,7 +102,7 @@ def test_a_resumed_run_goes_on_from_its_rung(tmp_path, monkeypatch):
 )
 def test_reading_forced_steps_at_once_plays_the_games_of_single_steps(env_id, options):
     torch.manual_seed(0)
-    policy = Blueprint("core", None, {}, "delta").policy(*spaces_of(env_id, "tokens", options))
+    policy = untrained_policy(CoreModel(core="delta"), *spaces_of(env_id, "tokens", options))
     rollout = Tables(env_id, 40, options, policy).play(
         runner_for(policy), deal_seed(5, 0), deterministic=True
     )
@@ -105,14 +114,14 @@ def test_reading_forced_steps_at_once_plays_the_games_of_single_steps(env_id, op
 
 
 def test_advantages_run_from_choice_to_choice_and_take_in_the_rewards_between():
-    learner = EpisodePPO("mlp", gym.make(EVENTS), gamma=0.5, gae_lambda=0.5, reward_scale=4.0)
+    settings = OurPPOSettings(gamma=0.5, gae_lambda=0.5, reward_scale=4.0)
     column = {"is_choice": [True, False, True], "values": [1.0, 99.0, 2.0], "rewards": [0.25, 0.5, 1.0]}
     blank = Rollout(*[None] * len(Rollout.__dataclass_fields__))
     rollout = replace(
         blank, final_values=np.array([6.0]), **{k: np.array(v)[:, None] for k, v in column.items()}
     )
     last = 4 + 0.5 * 6 - 2
-    assert learner._estimate_advantages(rollout)[[0, 2], 0].tolist() == [
+    assert advantages_of(rollout, settings)[[0, 2], 0].tolist() == [
         1 + 2 + 0.5 * 2 - 1 + 0.25 * last,
         last,
     ]
@@ -129,8 +138,8 @@ def test_an_update_replays_what_was_played(choice, tmp_path):
 @every_batched_id
 @pytest.mark.parametrize("choice", [{"core": "support.cores:Leaky"}, {"network": "support.toy_envs:Tiny"}])
 def test_a_users_core_or_network_gets_the_settings_of_our_generic_ones(env_id, choice):
-    ours, theirs = make_config(env_id, {"agent": "gru"}), make_config(env_id, choice)
-    assert theirs.settings | {"encoding": "tokens"} == ours.settings
+    ours, theirs = make_run(env_id, {"agent": "gru"}), make_run(env_id, choice)
+    assert theirs.settings.but(encoding="tokens") == ours.settings
     assert (theirs.steps, theirs.curriculum, theirs.ladder) == (ours.steps, ours.curriculum, ours.ladder)
 
 
@@ -142,9 +151,9 @@ def test_a_users_class_trains_on_any_id_with_its_own_settings(tmp_path):
 
 
 def test_the_default_ladder_leads_to_the_game_that_was_asked_for():
-    ladder = make_config(STUDY, {"options": {"ranks": 3, "delay": 10}}).ladder
+    ladder = make_run(STUDY, {"options": {"ranks": 3, "delay": 10}}).ladder
     assert ladder == [{"ranks": 2, "delay": 0}, {"delay": 0}, {"delay": 4}, {"delay": 8}]
-    assert make_config("Concentration", {"options": {"view": "events"}}).core == make_config(EVENTS).core
+    assert make_run("Concentration", {"options": {"view": "events"}}).model == make_run(EVENTS).model
 
 
 @pytest.mark.parametrize(
@@ -163,7 +172,7 @@ def test_the_default_ladder_leads_to_the_game_that_was_asked_for():
 )
 def test_a_mistake_is_named_before_any_training(table, message):
     with pytest.raises(InputError, match=message):
-        make_config(EVENTS, table)
+        rehearse(make_run(EVENTS, table))
 
 
 def test_a_curriculum_of_boards_replaces_the_default_ladder_and_ends_on_the_game_itself(tmp_path):
@@ -189,3 +198,12 @@ def test_a_rung_may_show_a_field_and_lack_actions_that_the_game_has(tmp_path):
     padding = Padding(describe("Menagerie", **reflex), named[0], 14)
     assert padding.masks(np.array([True, True, False])).nonzero()[0].tolist() == [0, 12]
     assert padding.actions(np.array([0, 12, 13])).tolist() == [0, 1, 2]
+
+
+def test_stock_callbacks_watch_a_run_of_whole_episodes_and_save_a_model_that_plays(tmp_path):
+    episodes = StopTrainingOnMaxEpisodes(100)
+    callbacks = CallbackList([CheckpointCallback(1, tmp_path / "saved"), episodes])
+    policy = train(STUDY, {"ranks": 2}, 1, out=tmp_path, config={"num_envs": 4}, callback=callbacks)
+    (saved,) = (tmp_path / "saved").iterdir()
+    assert episodes.n_episodes == 4
+    assert load(saved, STUDY, ranks=2).observation_space == policy.observation_space

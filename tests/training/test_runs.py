@@ -97,7 +97,7 @@ def test_a_finished_run_is_replaced_only_when_asked_and_only_by_one_that_can_sta
     before = contents(tmp_path)
     with pytest.raises(InputError, match=r"finished run.*--overwrite"):
         tiny(tmp_path)
-    with pytest.raises(InputError, match=r"Misshapen.forward must return logits of shape \(1, 256, 17\)"):
+    with pytest.raises(InputError, match=r"Misshapen.forward must return logits of shape \(2, 3, 17\)"):
         train(ENV, out=tmp_path, network="support.toy_envs:Misshapen", overwrite=True)
     tiny(tmp_path, resume=True)
     assert contents(tmp_path) == before
@@ -192,7 +192,7 @@ def test_a_callback_can_stop_a_run_unfinished(tmp_path):
     ("words", "message"),
     [
         ({"seed": 3}, "seed 0, not 3"),
-        ({"agent": "gru"}, "agent 'slot'"),
+        ({"agent": "gru"}, "has slot, and a run keeps"),
         ({"config": {"gamma": 0.5}}, "gamma"),
     ],
 )

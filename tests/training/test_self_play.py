@@ -4,7 +4,8 @@ import torch
 from stable_baselines3.common.callbacks import ConvertCallback
 
 import card_envs
-from card_agents.learners.building import Blueprint
+from card_agents.learners.building import untrained_policy
+from card_agents.runs.models import model_of
 from card_agents.runs.spaces import spaces_of
 from card_envs import InputError
 from card_experiments.training import train
@@ -17,11 +18,11 @@ TINY |= {"options": {"ranks": 2}, "network_settings": {"width": 8}, "curriculum"
 
 
 def test_each_episode_is_played_by_one_self_with_its_own_memory():
-    blueprint, spaces = Blueprint("gru", "gru", {"width": 8}), spaces_of(DUEL, "tokens", {"ranks": 2})
-    pool, selves = Pool(blueprint, *spaces, [], seed=0), []
+    model, spaces = model_of("gru", "gru", None, {"width": 8}), spaces_of(DUEL, "tokens", {"ranks": 2})
+    pool, selves = Pool(model, *spaces, [], seed=0), []
     for seed in range(4):
         torch.manual_seed(seed)
-        selves.append(blueprint.policy(*spaces))
+        selves.append(untrained_policy(model, *spaces))
         pool.add(selves[-1])
     env = card_envs.make_sb3(DUEL, 400, ranks=2, encoding="tokens")
     env.seed(0)

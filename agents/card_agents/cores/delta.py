@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from card_agents.cores.attention import Projections
 from card_agents.cores.boundaries import positions, visibility
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 CHUNK = 32  # The writes within a chunk are solved for at once, and the state carries them between chunks.
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.cores.scan import linear_scan
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 
 class LRU(nn.Module):

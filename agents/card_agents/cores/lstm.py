@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.cores.boundaries import unbroken_runs
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 
 class LSTM(nn.Module):

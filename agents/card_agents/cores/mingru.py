@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.cores.scan import gated_memory
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 
 class MinGRU(nn.Module):

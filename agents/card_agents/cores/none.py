@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 
 class NoMemory(nn.Module):

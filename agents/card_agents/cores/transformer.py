@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from card_agents.cores.attention import Projections
 from card_agents.cores.boundaries import positions, visibility
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 
 class Transformer(nn.Module):

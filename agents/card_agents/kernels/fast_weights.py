@@ -1,4 +1,4 @@
-"""Twins of the cores whose state is a matrix: linear attention and the gated delta rule.
+"""Compiled versions of the cores whose state is a matrix: linear attention and the gated delta rule.
 
 No state is kept for the way back, which makes them again. Sequences are `[steps, tables, heads, size]`.
 """

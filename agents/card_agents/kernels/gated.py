@@ -1,4 +1,4 @@
-"""Twins of the GRU and the LSTM. `history` holds the state before the first step, and after each."""
+"""The compiled GRU and LSTM. `history` holds the state before the first step, and after each."""
 
 from typing import Any
 

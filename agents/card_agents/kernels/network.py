@@ -1,10 +1,10 @@
-"""The twin of `CoreNetwork`."""
+"""The compiled version of `CoreNetwork`."""
 
 from typing import Any
 
 import torch
 
-from card_agents.cores import CORES
+from card_agents.cores import CORES, core_factory
 from card_agents.kernels import fast_weights, gated, scans, softmax_attention
 from card_agents.kernels.layers import Dense, Embedding, Norm, add, at_choices, relu
 from card_agents.kernels.matmul import TILE_ROWS
@@ -12,14 +12,13 @@ from card_agents.kernels.tape import Memory, Tape
 from card_agents.kernels.torch_core import TorchCore
 from card_agents.kernels.weights import Weights
 from card_agents.networks.core import CoreNetwork
-from card_agents.runs.catalogue import core_class
 from card_envs.engine.definition.records import Array
 
 _BLOCK = 32  # A multiple of `LANES` on every machine, so that all of them take the same path.
 _WIDEST = 512  # Above this, torch's products do better.
 _ROWS_A_PASS = 2**13
 
-_TWINS: dict[str, Any] = {
+_COMPILED: dict[str, Any] = {
     "none": lambda weights, core: None,
     "gru": gated.GRU,
     "lstm": gated.LSTM,
@@ -45,20 +44,20 @@ def _fits(size: int) -> bool:
     return size % _BLOCK == 0 and size <= _WIDEST
 
 
-def _twin_of(core: Any) -> Any:
-    name = next((name for name in CORES if type(core) is core_class(name)), None)
+def _compiled_version(core: Any) -> Any:
+    name = next((name for name in CORES if type(core) is core_factory(name)), None)
     # Each of our cores' states ends in its units or its heads' size, apart from counters and complex pairs.
     sizes = [part.shape[2 if name == "lru" else -1] for part in core.initial_state(1)[:1]] if name else []
-    return _TWINS[name] if name and all(map(_fits, sizes)) else TorchCore
+    return _COMPILED[name] if name and all(map(_fits, sizes)) else TorchCore
 
 
 class CompiledNetwork:
     """It works on a copy of the weights: see `Weights.pull` and `push`."""
 
-    def __init__(self, network: CoreNetwork, use_twin: bool = True) -> None:
+    def __init__(self, network: CoreNetwork, compile_core: bool = True) -> None:
         self.weights = weights = Weights(sum(each.numel() + _BLOCK for each in network.parameters()))
         self._embedding = Embedding(weights, network.features, network.embedding)
-        self._core = (_twin_of(network.core) if use_twin else TorchCore)(weights, network.core)
+        self._core = (_compiled_version(network.core) if compile_core else TorchCore)(weights, network.core)
         norm, widen, _, narrow = network.feed_forward
         self._norms = [Norm(weights, each) for each in (network.core_norm, norm, network.head_norm)]
         self._widen, self._narrow = Dense.of(weights, widen), Dense.of(weights, narrow)
@@ -67,6 +66,7 @@ class CompiledNetwork:
             network.actor.out_features,
         )
         self._tape = Tape()
+        self.runs_core_in_torch = isinstance(self._core, TorchCore)
         weights.pull()
 
     def forward(self, tokens: Array, memory: Memory, wanted: Array, is_learning: bool) -> Array:
@@ -92,7 +92,7 @@ class CompiledNetwork:
 
     def tables_at_once(self, steps: int, tables: int) -> int:
         """Long episodes are best learned from a few at a time, so that a pass stays in the cache."""
-        if isinstance(self._core, TorchCore):  # It may loop over the steps in Python, at each pass.
+        if self.runs_core_in_torch:  # It may loop over the steps in Python, at each pass.
             return tables
         fewest = TILE_ROWS if isinstance(self._core, gated.GRU | gated.LSTM) else 1
         return min(tables, max(fewest, _ROWS_A_PASS // steps))

@@ -1,4 +1,4 @@
-"""The twin of `cores.attention.Projections`."""
+"""The compiled version of `cores.attention.Projections`."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Twins of the cores that are linear in their state, unit by unit: minGRU and the LRU."""
+"""Compiled versions of the cores that are linear in their state, unit by unit: minGRU and the LRU."""
 
 from typing import Any
 

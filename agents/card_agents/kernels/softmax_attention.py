@@ -1,4 +1,4 @@
-"""The twin of `cores.transformer`. It attends only from the steps at which there is a choice.
+"""The compiled `cores.transformer`. It attends only from the steps at which there is a choice.
 
 A cache holds a sequence as `[tables, blocks, heads, size, LANES]`: a vector is one feature of `LANES` steps.
 """

@@ -1,4 +1,4 @@
-"""A core that has no twin, run by torch between the compiled layers."""
+"""A core that has no compiled version, run by torch between the compiled layers."""
 
 from typing import Any
 
@@ -27,9 +27,10 @@ class TorchCore:
         )
         starts = torch.zeros(tape.steps, tape.tables, dtype=torch.bool)
         starts[0] = memory.elapsed == 0
-        with torch.inference_mode(not tape.is_learning):
+        with torch.set_grad_enabled(tape.is_learning):
             state = tuple(self._core.initial_state(tape.tables)) if memory.state is None else memory.state
             outputs, memory.state = self._core(inputs.clone(), state, starts)
+            outputs = outputs.float()
 
         def backward(d_y: Array) -> tuple[Array]:
             sources, d_outputs = [inputs, *self._parameters], torch.from_numpy(d_y).view(outputs.shape)
@@ -42,6 +43,6 @@ class TorchCore:
                 weight.gradient[...] = gradient.numpy()
             return (d_inputs.numpy().reshape(x.shape).copy(),)
 
-        y = outputs.float().contiguous().numpy(force=True).reshape(x.shape)
+        y = outputs.contiguous().numpy(force=True).reshape(x.shape)
         tape.record(backward, (x,), y)
         return at_choices(tape, y)

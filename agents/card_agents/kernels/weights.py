@@ -63,7 +63,7 @@ class Weights:
         step = torch.tensor(float(self._steps))
         for parameter, view in self._views:
             parameter.numpy(force=True)[...] = view[0]
-            moments = map(torch.from_numpy, np.ascontiguousarray(view[2:]))
+            moments = torch.tensor(view[2:])
             optimizer.state[parameter] = {"step": step.clone(), **dict(zip(_MOMENTS, moments, strict=True))}
 
     @contextmanager

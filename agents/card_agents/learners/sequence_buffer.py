@@ -9,7 +9,7 @@ from gymnasium import spaces
 from stable_baselines3.common.buffers import RolloutBuffer
 from torch import Tensor
 
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 
 class Sequences(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,17 +15,22 @@ from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
+from card_agents.cores.state import State
+from card_agents.learners.base import NetworkLearner, learn_as_it_plays
 from card_agents.learners.sequence_buffer import SequenceBuffer
-from card_agents.networks.inputs import State
 from card_agents.policies.network_policy import NetworkPolicy, checked_masks
-from card_agents.runs.catalogue import NETWORKS, network_defaults
+from card_agents.policies.sb3_zips import saved_objects
+from card_agents.runs.catalogue import NETWORKS
+from card_agents.runs.models import NetworkModel
+from card_agents.runs.settings import OurPPOSettings
+from card_agents.user_input.trust import trusting
 from card_agents.user_input.values import refuse_unknown
 from card_envs.engine.definition.fields import Fields
 from card_envs.errors import InputError
 
-_KL_SLACK = (
-    1.5  # As in Stable-Baselines3, an update ends when the divergence passes `target_kl` by this factor.
-)
+# As in Stable-Baselines3, an update ends when the divergence passes `target_kl` by this factor.
+_KL_SLACK = 1.5
+_DEFAULT = OurPPOSettings()
 _STOCK_NAMES = {"MlpPolicy": "mlp", "MlpLstmPolicy": "lstm"}
 
 
@@ -43,11 +48,12 @@ def _policy_arguments(
             raise InputError(f"net_arch got {layers!r}; it takes layers of one width, such as [64, 64]")
         settings |= {"width": layers[0], "depth": len(layers)}
     if isinstance(network, str) and network in NETWORKS:
-        refuse_unknown(settings, network_defaults(network), f"the settings of network {network}")
+        known = NetworkModel(agent=network, network=network).defaults()
+        refuse_unknown(settings, known, f"the settings of network {network}")
     return arguments | {"network": network, "network_settings": settings}
 
 
-class RecurrentMaskablePPO(OnPolicyAlgorithm):
+class RecurrentMaskablePPO(NetworkLearner, OnPolicyAlgorithm):
     """PPO for any environment with `Discrete` actions. It uses `action_masks()` if the environment has it.
 
     `policy` is a network's name, "module:Class" or a class. A minibatch is whole sequences of `n_steps`,
@@ -59,23 +65,22 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
 
     policy: NetworkPolicy  # type: ignore[assignment]
     rollout_buffer: SequenceBuffer
-    action_space: spaces.Discrete
 
     def __init__(
         self,
         policy: str | type[nn.Module],
         env: GymEnv | str | None,
-        learning_rate: float | Schedule = 1e-3,
-        n_steps: int = 64,
-        batch_size: int = 1024,
-        n_epochs: int = 3,
-        gamma: float = 0.99,
-        gae_lambda: float = 0.9,
-        clip_range: float | Schedule = 0.2,
-        ent_coef: float = 0.01,
-        vf_coef: float = 0.5,
-        max_grad_norm: float = 0.5,
-        reward_scale: float = 1.0,
+        learning_rate: float | Schedule = _DEFAULT.learning_rate,
+        n_steps: int = _DEFAULT.n_steps,
+        batch_size: int = _DEFAULT.batch_size,
+        n_epochs: int = _DEFAULT.n_epochs,
+        gamma: float = _DEFAULT.gamma,
+        gae_lambda: float = _DEFAULT.gae_lambda,
+        clip_range: float | Schedule = _DEFAULT.clip_range,
+        ent_coef: float = _DEFAULT.ent_coef,
+        vf_coef: float = _DEFAULT.vf_coef,
+        max_grad_norm: float = _DEFAULT.max_grad_norm,
+        reward_scale: float = _DEFAULT.reward_scale,
         network_settings: Mapping[str, Any] | None = None,
         stats_window_size: int = 100,
         tensorboard_log: str | None = None,
@@ -148,41 +153,50 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
     def _setup_model(self) -> None:
         if self.observation_space.shape is None:
             raise InputError(f"cannot train on {self.observation_space}; wrap it in FlattenObservation")
-        self._setup_lr_schedule()
-        self.set_random_seed(self.seed)
-        both_spaces = (self.observation_space, self.action_space)
+        super()._setup_model()
         buffer_class = self.rollout_buffer_class or SequenceBuffer
         if not issubclass(buffer_class, SequenceBuffer):
             raise InputError("rollout_buffer_class must keep sequences: derive it from SequenceBuffer")
         self.rollout_buffer = buffer_class(
             self.n_steps,
-            *both_spaces,
+            self.observation_space,
+            self.action_space,
             self.device,
             self.gae_lambda,
             self.gamma,
             self.n_envs,
             **self.rollout_buffer_kwargs,
         )
-        self.policy = NetworkPolicy(*both_spaces, self.lr_schedule, **self.policy_kwargs).to(self.device)
         self._state: State | None = None
+
+    @classmethod
+    def load(
+        cls,
+        path: Any,
+        env: GymEnv | None = None,
+        device: torch.device | str = "auto",
+        custom_objects: dict[str, Any] | None = None,
+        *arguments: Any,
+        trust: bool = False,
+        **keywords: Any,
+    ) -> Self:
+        """As in Stable-Baselines3, but the file runs no code of its own unless `trust` is True."""
+        with trusting(trust):
+            objects = saved_objects(path, custom_objects or {})
+        return super().load(path, env, device, objects, *arguments, **keywords)
 
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "_state"]
-
-    def predict(  # type: ignore[override]
-        self,
-        observation: np.ndarray,
-        state: tuple[np.ndarray, ...] | None = None,
-        episode_start: np.ndarray | None = None,
-        deterministic: bool = False,
-        action_masks: np.ndarray | None = None,
-    ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
-        return self.policy.predict(observation, state, episode_start, deterministic, action_masks)
 
     def collect_rollouts(
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: RolloutBuffer, n_rollout_steps: int
     ) -> bool:
         assert isinstance(self._last_obs, np.ndarray) and self._last_episode_starts is not None
+        if not np.can_cast(self._last_obs.dtype, np.dtype(self.observation_space.dtype), "same_kind"):
+            raise InputError(
+                f"the observations are {self._last_obs.dtype}, but their space says "
+                f"{self.observation_space.dtype}: tokens cannot be normalised, so use norm_obs=False"
+            )
         buffer, has_masks = self.rollout_buffer, env.has_attr("action_masks")
         self.policy.set_training_mode(False)
         if self._state is None or self._last_episode_starts.all():
@@ -226,7 +240,7 @@ class RecurrentMaskablePPO(OnPolicyAlgorithm):
         return self.policy.step(obs, state, np.zeros(len(tables), bool))[1].cpu().numpy()
 
     def train(self) -> None:
-        self.policy.set_training_mode(True)
+        learn_as_it_plays(self.policy)
         self._update_learning_rate(self.policy.optimizer)
         parameters, reports = list(self.policy.parameters()), []
         for loss, report in chain.from_iterable(self._epochs()):

@@ -5,10 +5,11 @@ from typing import Any
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import Features, State
+from card_agents.cores import CORE_WIDTH, core_factory
+from card_agents.cores.state import State
+from card_agents.networks.inputs import Features
 from card_agents.networks.layers import LOGIT_GAIN, linear
 from card_agents.networks.two_part import TwoPartNetwork
-from card_agents.runs.catalogue import CORE_WIDTH, core_class
 from card_envs.engine.definition.fields import Fields
 
 
@@ -30,7 +31,7 @@ class CoreNetwork(TwoPartNetwork):
         # Each entry of an observation adds one column, so this keeps the sum's size alike on every id.
         nn.init.normal_(self.embedding.weight, std=self.features.entries**-0.5)
         self.core_norm = nn.LayerNorm(width)
-        self.core: Any = core_class(core)(width, **core_settings)
+        self.core: Any = core_factory(core)(width, **core_settings)
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )
@@ -45,7 +46,7 @@ class CoreNetwork(TwoPartNetwork):
     def encode(self, obs: Tensor, state: State, episode_start: Tensor) -> tuple[Tensor, State]:
         embedded = self.embedding(self.features(obs))
         recalled, state = self.core(self.core_norm(embedded), state, episode_start)
-        return embedded + recalled, tuple(state)
+        return embedded + recalled.to(embedded.dtype), tuple(state)
 
     def decide(self, hidden: Tensor, masks: Tensor | None = None) -> tuple[Tensor, Tensor]:
         hidden = self.head_norm(hidden + self.feed_forward(hidden))

@@ -5,8 +5,8 @@ from typing import Any
 
 from torch import Tensor
 
+from card_agents.cores.state import State
 from card_agents.networks.deck import Deck
-from card_agents.networks.inputs import State
 from card_agents.networks.slot import Slot
 
 

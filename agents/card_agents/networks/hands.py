@@ -13,8 +13,9 @@ from gymnasium import spaces
 from torch import Tensor, nn
 from torch.nn.functional import one_hot, pad
 
+from card_agents.cores.state import State
 from card_agents.networks.deck import check_card_actions
-from card_agents.networks.inputs import State, check_names
+from card_agents.networks.inputs import check_names
 from card_agents.networks.layers import LOGIT_GAIN, linear
 from card_agents.networks.two_part import TwoPartNetwork
 from card_envs.engine.definition.fields import Fields

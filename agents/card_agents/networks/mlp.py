@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import Chosen, State
+from card_agents.cores.state import State
+from card_agents.networks.inputs import Chosen
 from card_agents.networks.layers import Heads, stack
 from card_envs.engine.definition.fields import Fields
 

@@ -4,7 +4,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import Features, State
+from card_agents.cores.state import State
+from card_agents.networks.inputs import Features
 from card_agents.networks.layers import Heads, linear, stack
 from card_envs.engine.definition.fields import Fields
 

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 
 
 class TwoPartNetwork(nn.Module):

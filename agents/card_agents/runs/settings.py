@@ -1,40 +1,76 @@
-"""Each learner's settings, declared once: type, default, range and meaning. Importing this loads no torch."""
+"""Each learner's settings, declared once: type, default, range and meaning.
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+A new one is a line here, and the learner that reads it. Its default must keep the behaviour of stored runs.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from card_agents.user_input.sections import Section, setting
+from card_agents.user_input.values import normal_key
+from card_envs.errors import InputError
+
+Encoding = Literal["features", "tokens"]
 
 
-def setting(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:
-    """Declare a setting. A number has the range `low` to `high`."""
-    return field(default=default, metadata={"doc": doc, "range": None if low is None else (low, high)})
+class Steps(Section):
+    """A rollout of a fixed number of steps at each table."""
+
+    n_steps: int = setting(64, "Steps of each table in a rollout.", 2, 65_536)
+    batch_size: int = setting(1024, "Steps in a minibatch.", 2, 2**22)
 
 
-def redefault(learner: type, name: str, default: Any) -> Any:
-    """An inherited setting with another default."""
-    return field(
-        default=default, metadata=next(each for each in fields(learner) if each.name == name).metadata
+class Episodes(Section):
+    """A rollout of one whole episode at each table."""
+
+    n_minibatches: int = setting(
+        4, "Minibatches in a rollout of whole episodes, in place of `batch_size`.", 1, 16_384
+    )
+    review_share: float = setting(
+        0.2, "Of a ladder's rollouts, the share that go back to passed rungs.", 0, 0.9
+    )
+    imitate: Literal["", "expert"] = setting(
+        "", "`expert` learns its best actions in place of rewards, from whole episodes."
     )
 
 
-@dataclass(frozen=True)
-class LearnerSettings:
+class LearnerSettings(Section):
     """What every learner takes."""
 
-    encoding: str = setting("features", "How observations reach the network: `features` or `tokens`.")
+    encoding: Encoding = setting("features", "How observations reach the network: `features` or `tokens`.")
     num_envs: int = setting(64, "Tables that are played at once.", 1, 16_384)
-    batch_size: int = setting(1024, "Steps in a minibatch.", 2, 2**22)
     learning_rate: float = setting(1e-3, "Adam's rate at the start of the run.", 1e-12, 1)
     anneal_to: float = setting(0.0, "The rate falls linearly over the run, to this share of itself.", 0, 1)
     gamma: float = setting(0.99, "The discount.", 0, 1)
     max_grad_norm: float = setting(0.5, "Gradients are clipped to this norm.", 1e-6, 1e9)
     reward_scale: float = setting(1.0, "Multiplies rewards, for the learner only.", 1e-6, 1e6)
 
+    @field_validator("encoding", "imitate", mode="before", check_fields=False)
+    @classmethod
+    def _in_any_case(cls, word: Any) -> str:
+        return normal_key(word)
 
-@dataclass(frozen=True)
-class MaskablePPOSettings(LearnerSettings):
-    """For sb3-contrib's `MaskablePPO`."""
+    @property
+    def rollout(self) -> Steps | Episodes:
+        """What is played between two updates."""
+        return Steps(**self.model_dump(include=set(Steps.model_fields)))
 
-    n_steps: int = setting(64, "Steps of each table in a rollout.", 2, 65_536)
+    @property
+    def uses_labels(self) -> bool:
+        """Whether the learner is shown the expert's actions."""
+        return isinstance(rollout := self.rollout, Episodes) and bool(rollout.imitate)
+
+    @property
+    def unused(self) -> set[str]:
+        """The settings of the other kind of rollout, which have no effect."""
+        return {*Steps.model_fields, *Episodes.model_fields} - {*type(self.rollout).model_fields}
+
+
+class PPOSettings(LearnerSettings):
+    """What every PPO takes."""
+
     n_epochs: int = setting(3, "Passes over each rollout.", 1, 1_000)
     gae_lambda: float = setting(0.9, "The lambda of generalised advantage estimation.", 0, 1)
     clip_range: float = setting(0.2, "How far an update may move an action's probability ratio.", 0.001, 10)
@@ -42,34 +78,36 @@ class MaskablePPOSettings(LearnerSettings):
     vf_coef: float = setting(0.5, "The weight of the value loss.", 0, 10_000)
 
 
-@dataclass(frozen=True)
-class PPOSettings(MaskablePPOSettings):
-    """For our PPO, which trains every network and core."""
+class MaskablePPOSettings(Steps, PPOSettings):
+    """For sb3-contrib's `MaskablePPO`."""
 
-    encoding: str = redefault(LearnerSettings, "encoding", "tokens")
+
+class OurPPOSettings(Episodes, Steps, PPOSettings):
+    """For our two PPOs, which train every network and core. A stage may change from one to the other."""
+
     whole_episodes: bool = setting(False, "A rollout is one whole episode at each table, not `n_steps`.")
-    n_minibatches: int = setting(
-        4, "Minibatches in a rollout of whole episodes, in place of `batch_size`.", 1, 16_384
-    )
-    review_share: float = setting(
-        0.2, "Of a ladder's rollouts, the share that go back to passed rungs.", 0, 0.9
-    )
-    imitate: str = setting("", "`expert` learns its best actions in place of rewards, from whole episodes.")
+
+    @property
+    def rollout(self) -> Steps | Episodes:
+        kind = Episodes if self.whole_episodes else Steps
+        return kind(**self.model_dump(include=set(kind.model_fields)))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _labels_bring_whole_episodes(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {"whole_episodes": bool(values.get("imitate")), **values}
+
+    @model_validator(mode="after")
+    def _labels_need_whole_episodes(self) -> Self:
+        if self.imitate and not self.whole_episodes:
+            raise InputError("imitate needs whole_episodes = true")
+        return self
 
 
-EPISODE_SETTINGS = ("n_minibatches", "review_share")  # They have no effect without `whole_episodes`.
-
-
-@dataclass(frozen=True)
 class DQNSettings(LearnerSettings):
     """For Stable-Baselines3's `DQN`."""
 
-    num_envs: int = redefault(LearnerSettings, "num_envs", 16)
-    batch_size: int = redefault(LearnerSettings, "batch_size", 128)
-    learning_rate: float = redefault(LearnerSettings, "learning_rate", 5e-4)
-    anneal_to: float = redefault(LearnerSettings, "anneal_to", 0.1)
-    gamma: float = redefault(LearnerSettings, "gamma", 0.95)
-    max_grad_norm: float = redefault(LearnerSettings, "max_grad_norm", 10.0)
+    batch_size: int = setting(128, "Steps in a minibatch.", 2, 2**22)
     buffer_size: int = setting(50_000, "Steps in the replay buffer.", 1, 10**7)
     learning_starts: int = setting(2_000, "Steps before the first update.", 0, 10**12)
     train_freq: int = setting(2, "Steps of the batch between updates.", 1, 10**6)
@@ -78,12 +116,22 @@ class DQNSettings(LearnerSettings):
     exploration_fraction: float = setting(0.3, "The share of a stage over which exploration falls.", 0.001, 1)
     exploration_final_eps: float = setting(0.03, "The chance of a random action after that.", 0, 1)
 
+    @property
+    def rollout(self) -> Steps:
+        return Steps.model_construct(n_steps=self.train_freq, batch_size=self.batch_size)
 
-LEARNERS = {"ppo": MaskablePPOSettings, "our PPO": PPOSettings, "dqn": DQNSettings}
-RANGES = {
-    each.name: each.metadata["range"]
-    for learner in LEARNERS.values()
-    for each in fields(learner)
-    if each.metadata["range"]
+
+_DQN = {"num_envs": 16, "learning_rate": 5e-4, "anneal_to": 0.1, "gamma": 0.95, "max_grad_norm": 10.0}
+# Each kind of agent's class of settings, and where its defaults differ from that class's.
+_LEARNERS: dict[str, tuple[type[LearnerSettings], dict[str, Any]]] = {
+    "ppo": (MaskablePPOSettings, {}),
+    "dqn": (DQNSettings, _DQN),
+    "custom": (OurPPOSettings, {}),
 }
-MEANINGS = {each.name: each.metadata["doc"] for learner in LEARNERS.values() for each in fields(learner)}
+_OURS = OurPPOSettings, {"encoding": "tokens"}
+
+
+def settings_for(agent: str, values: Mapping[str, Any]) -> LearnerSettings:
+    """The agent's general settings, with these values."""
+    kind, defaults = _LEARNERS.get(agent, _OURS)
+    return kind.parse({**defaults, **values}, f"the config of agent {agent}")

@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from card_agents.runs.folder import FORMAT_VERSION, check_version
+from card_agents.runs.migrations import FORMAT_VERSION, check_version
 from card_agents.system.files import write_atomically
 from card_envs.errors import InputError
 
@@ -19,6 +19,7 @@ _KEY = "card_envs"  # One key only: safetensors writes several in an order that 
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Mapping[str, Any] | None = None) -> None:
+    """Write the tensors, with `notes` that fit in JSON."""
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     notes = dict(notes or {})
     header = {"format_version": FORMAT_VERSION, "sha256": _digest(copies, notes), "notes": notes}
@@ -41,6 +42,11 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     if header.get("sha256") != _digest(tensors, header.get("notes")):
         raise InputError(f"{path} is damaged: its contents do not match its checksum")
     return tensors, header["notes"]
+
+
+def shapes(weights: Mapping[str, Tensor]) -> dict[str, torch.Size]:
+    """Two sets of weights fit the same network if these are equal."""
+    return {name: tensor.shape for name, tensor in weights.items()}
 
 
 def _digest(tensors: Mapping[str, Tensor], notes: Any) -> str:

@@ -1,30 +1,29 @@
 """Checking the name of a torch device."""
 
-from typing import Any
-
-import torch
+import re
+from typing import TYPE_CHECKING, Any
 
 from card_envs.errors import InputError
 
-_TAKES = "it takes cpu, cuda, cuda:N, mps, xpu or auto"
+if TYPE_CHECKING:
+    import torch
 
 
 def device_name(name: Any) -> str:
     """The name as a config keeps it. The device need not be on this machine."""
     text = str(name).strip().lower()
-    try:
-        is_known = text == "auto" or torch.device(text).type in ("cpu", "cuda", "mps", "xpu")
-    except RuntimeError:
-        is_known = False
-    if not is_known:
-        raise InputError(f"device got {name!r}; {_TAKES}")
+    if not re.fullmatch(r"auto|(cpu|cuda|mps|xpu)(:(0|[1-9][0-9]?))?", text):
+        raise InputError(f"device got {name!r}; it takes cpu, cuda, cuda:N, mps, xpu or auto")
     return text
 
 
-def usable_device(name: Any) -> torch.device:
+def usable_device(name: Any) -> "torch.device":
     """The device itself. Where Stable-Baselines3 would fall back to the CPU without a word, this refuses."""
+    import torch
+
     text = device_name(name)
-    found = None if text == "cpu" else torch.accelerator.current_accelerator(check_available=True)
+    is_accelerated = text != "cpu" and torch.accelerator.is_available()
+    found = torch.accelerator.current_accelerator() if is_accelerated else None
     if text == "auto":
         return found or torch.device("cpu")
     device = torch.device(text)

@@ -6,6 +6,9 @@ from typing import Any
 
 from card_envs.errors import InputError
 
+# A file's references get here only once they are allowed, so the user has asked for each of these.
+IMPORTED: set[str] = set()
+
 
 def import_object(reference: str) -> Any:
     """The object that "module:name" stands for."""
@@ -13,17 +16,19 @@ def import_object(reference: str) -> Any:
     if not all(part.isidentifier() for part in (*module_name.split("."), *name.split("."))):
         raise InputError(f"{reference!r} is not of the form module:name")
     try:
-        return resolve_name(reference)
+        found = resolve_name(reference)
     except (ImportError, SyntaxError) as error:
         raise InputError(f"cannot import {module_name} for {reference}: {error}") from error
     except AttributeError:
         if module_name not in sys.modules:  # The module's own code raised it.
             raise
         raise InputError(f"module {module_name} has no {name}") from None
+    IMPORTED.add(reference)
+    return found
 
 
-def reference_to(found: type) -> str:
-    """The "module:name" by which a run can find a class again."""
-    if "<locals>" in found.__qualname__:
-        raise InputError(f"{found.__name__} is defined inside a function, where a run cannot find it again")
+def reference_to(found: Any) -> str:
+    """The "module:name" by which a run can find a class or a function again."""
+    if "<" in found.__qualname__:
+        raise InputError(f"{found.__name__} is not at the top of a module, where a run can find it again")
     return f"{found.__module__}:{found.__qualname__}"

@@ -1,93 +1,110 @@
-"""What a file may make us run. docs/sharing.md has the rules."""
+"""Whose code may run. No file runs any unless the user says so."""
 
-import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import sysconfig
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
-from importlib.machinery import PathFinder
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
+from card_agents.user_input.importing import IMPORTED
 from card_envs.errors import InputError
 
-_trusted = ContextVar("trusted", default=False)
-_KEYS_THAT_NAME_CODE = ("env", "envs", "id", "agent", "agents", "network", "core", "game", "opponents")
-_REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
-_OUR_CODE = ("card_envs.games.", "card_agents.networks.", "card_agents.cores.")
+_OUR_PACKAGES = ("card_envs", "card_agents", "card_experiments")
+_OUR_MODELS = ("card_agents.networks.", "card_agents.cores.")
+_LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
 
 
-@contextmanager
-def trusting(trust: bool) -> Iterator[None]:
+@dataclass(frozen=True)
+class Trust:
+    """What the user has allowed. It can be pickled, and so applied in a worker too.
+
+    A command finds its user's `modules` in `folder`. That is never put on `sys.path`, where any library's
+    optional import would run a stray file of its name.
+    """
+
+    files: bool = False
+    folder: str | None = None
+    modules: set[str] = field(default_factory=set)
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """Within this, these are the rules."""
+        token = _current.set(self)
+        sys.meta_path.append(self)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(self)
+            _current.reset(token)
+
+    def admit(self, module: str) -> None:
+        """Let this module be imported, and those in the folder that it imports."""
+        self.modules.add(module)
+        if self.folder is not None:
+            finder = ModuleFinder([self.folder])
+            with suppress(ImportError, SyntaxError, ValueError):  # The real import reports it.
+                finder.import_hook(module, fromlist=["*"])
+            self.modules.update(finder.modules)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        """For Python's import system, which asks after it has tried all else."""
+        is_admitted = path is None and any(module.partition(".")[0] == name for module in self.modules)
+        return PathFinder.find_spec(name, [self.folder]) if is_admitted and self.folder else None
+
+
+_current = ContextVar[Trust]("trust")
+
+
+def current_trust() -> Trust:
+    """The rules that are in force."""
+    return _current.get(Trust())
+
+
+def trusting(files: bool) -> AbstractContextManager[None]:
     """Files may run code only within `trusting(True)`."""
-    token = _trusted.set(trust)
-    try:
-        yield
-    finally:
-        _trusted.reset(token)
+    return replace(current_trust(), files=files).applied()
 
 
 def require_trust(reason: str) -> None:
     """Go on only if the user has said that files may run code. `reason` says what this one would run."""
-    if not _trusted.get():
+    if not current_trust().files:
         raise InputError(f"{reason}. If you trust where it came from, add --trust, or trust=True in Python")
 
 
-def allow_unpickling(path: Path) -> None:
-    if not _trusted.get():
-        raise InputError(f"{path} would be unpickled, which can run any code, and files are not trusted")
-    print(f"card-envs: unpickling {path}, which can run any code", file=sys.stderr)
+def is_own_module(module: str) -> bool:
+    """Whether the user has typed it, or their program has imported it."""
+    return module in current_trust().modules or module in sys.modules
+
+
+def is_own_code(reference: str) -> bool:
+    """Whether a file may have us call "module:name" with no trust.
+
+    Every program has imported `os`, so what is called must be a model of ours or the user's own work.
+    """
+    module, _, name = reference.partition(":")
+    if reference in IMPORTED:
+        return True
+    if not (is_own_module(module) or (module.startswith(_OUR_MODELS) and "._" not in module)):
+        return False
+    try:
+        found = getattr(import_module(module), name)
+    except (ImportError, AttributeError):
+        return name.isidentifier()  # It cannot be called, and whoever tries will say why.
+    torch, home = sys.modules.get("torch"), str(getattr(found, "__module__", ""))
+    if torch is not None and isinstance(found, type) and issubclass(found, torch.nn.Module):
+        return True
+    if home.partition(".")[0] in _OUR_PACKAGES:
+        return False
+    file = getattr(sys.modules.get(home), "__file__", None)
+    is_installed = file is None or any(map(Path(file).is_relative_to, _LIBRARIES))
+    return home == "__main__" or home in current_trust().modules or not is_installed
 
 
 def allow_imports(config: Any, path: Path, is_run: bool) -> None:
-    """Name each module that the file at `path` asks for, or refuse it. A run's folder can supply none."""
-    for reference in dict.fromkeys(_references(config)):
-        module = reference.strip().partition(":")[0]
-        if _is_ours(reference):
-            continue
-        if not _trusted.get():
-            raise InputError(f"{path} would import {module!r}, and files are not trusted")
-        if module in sys.modules:
-            continue
-        if is_run and any(file.is_relative_to(path.parent.resolve()) for file in _files_imported_by(module)):
-            raise InputError(
-                f"{path} would import {module!r} from inside the run's own folder: move that code out"
-            )
-        print(f"card-envs: {path} imports the module {module!r}", file=sys.stderr)
-
-
-def _is_ours(reference: str) -> bool:
-    """An id, a game, a network or a core. Dots after the colon could reach whatever our module imports."""
-    module, _, name = reference.strip().partition(":")
-    if module == "card_envs":
-        return "/" in name and ":" not in name
-    return module.startswith(_OUR_CODE) and "._" not in module and name.isidentifier() and name[0].isupper()
-
-
-def _references(value: Any, key: str = "", depth: int = 0, is_option: bool = False) -> Iterator[str]:
-    if isinstance(value, Mapping):
-        for inner_key, inner in value.items():
-            name = str(inner_key).strip().lower()
-            yield from _references(inner, name, depth + 1, is_option or name in ("options", "ladder"))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _references(inner, key, depth, is_option)
-    elif isinstance(value, str) and key in _KEYS_THAT_NAME_CODE:
-        # The option `game` needs no colon. At the top of a run's config, `game` is only a name.
-        is_game = key == "game" and depth > 1
-        if is_game or (":" in value and not Path(value).drive):
-            yield value
-    elif isinstance(value, str) and is_option and _REFERENCE.fullmatch(value.strip()):
-        yield value  # A game may seat a player through an option of any name.
-
-
-def _files_imported_by(module: str) -> Iterator[Path]:
-    """The module's file and its packages' files, found without running any."""
-    folders, parts = None, module.split(".")
-    for count in range(1, len(parts) + 1):
-        spec = PathFinder.find_spec(parts[count - 1], folders)
-        if spec is None:
-            return
-        if spec.origin is not None:
-            yield from (Path(spec.origin).resolve(), Path(spec.origin).parent.resolve())
-        folders = list(spec.submodule_search_locations or ())
+    import_module("card_agents.user_input.references").allow_imports(config, path)

@@ -6,15 +6,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from card_agents import load
+from card_agents.policies.by_name import find_policy
 from card_agents.runs.folder import METRICS, WEIGHTS
+from card_agents.runs.migrations import identity
+from card_agents.runs.run import Run
 from card_agents.user_input.importing import import_object
 from card_envs.engine.definition.game import Handicap
 from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.store import cell_name
-from card_experiments.configs.run_config import RunConfig
 from card_experiments.evaluation.scoring import compare, scores_under
-from card_experiments.training.run import carry_out
+from card_experiments.training.loop import carry_out
 
 CURVE_POINTS = 40
 # The keys of stored cells, whichever handicap their game has.
@@ -45,7 +46,7 @@ class Cell:
     kind: Literal["ours", "learner", "fixed"]  # Trained by `train`, by a user's function, or not at all.
     agent: str
     seed: int | None = None
-    run: RunConfig | None = None
+    run: Run | None = None
     inputs: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -54,13 +55,14 @@ class Cell:
 
     def _described(self) -> dict[str, Any]:
         described = {key: value for key, value in asdict(self).items() if key != "inputs"}
+        described["run"] = self.run and self.run.as_config()
         described["task"][_HANDICAP_VALUES] = described["task"].pop("handicap_values")
         return described
 
     @property
     def name(self) -> str:
         described = self._described()
-        described["run"] = self.run and self.run.identity()
+        described["run"] = self.run and identity(self.run)
         if not self.trains:
             described["task"]["steps"] = None
         return cell_name(
@@ -91,17 +93,17 @@ class Cell:
         }
 
 
-def train_if_needed(run: RunConfig, folder: Path) -> None:
+def train_if_needed(run: Run, folder: Path) -> None:
     # An unfinished run starts again: resumed, it would not give the weights that its seed stands for.
     if not (folder / WEIGHTS).exists():
-        carry_out(run, folder, resume=False, overwrite=True, progress=False)
+        carry_out(run, folder, overwrite=True)
 
 
 def _policy(cell: Cell, folder: Path) -> Any:
     task = cell.task
     if cell.run is not None:
         train_if_needed(cell.run, folder)
-        return load(folder, task.env, device=cell.run.device, **task.options)
+        return find_policy(folder, task.env, task.options, device=cell.run.device)
     if cell.kind == "learner":
         folder.mkdir(parents=True, exist_ok=True)
         return import_object(cell.agent)(
@@ -115,7 +117,7 @@ def read_metrics(folder: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def _curve(rows: list[dict[str, str]], run: RunConfig | None) -> list[list[float]]:
+def _curve(rows: list[dict[str, str]], run: Run | None) -> list[list[float]]:
     """Steps, stage and mean return in training, thinned by pooling neighbouring rows of a stage.
 
     A ladder's rungs below the game itself count as stage 0.

@@ -8,24 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
-from card_agents.runs.catalogue import AGENTS, network_defaults
+from card_agents.runs.catalogue import AGENTS, CORE, CUSTOM
+from card_agents.runs.models import model_of
+from card_agents.runs.run import SEEDS, STEPS
 from card_agents.user_input.importing import import_object
-from card_agents.user_input.values import LIMITS, converted, normal_key, normal_keys, refuse_unknown
+from card_agents.user_input.values import converted, normal_key, normal_keys, refuse_unknown
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task
 from card_experiments.benchmark.fingerprints import fingerprints
 from card_experiments.benchmark.shipped import SHIPPED
 from card_experiments.benchmark.sweeps import sweep
-from card_experiments.configs.building import make_config
 from card_experiments.configs.files import read_config_file
 from card_experiments.configs.option_parsing import options_as_meant
+from card_experiments.configs.resolving import make_run
 from card_experiments.evaluation.episodes import MAX_EPISODES, MAX_SEED
+from card_experiments.training.rehearsal import rehearse
 
 MAX_CELLS = 10_000
 _INHERITED = ("agents", "seeds", "steps", "episodes", "evaluation_seed", "device")
 _DEFAULTS = {"seeds": [0, 1, 2], "evaluation_seed": 1}
-_LIMITS = LIMITS | {"episodes": (1, MAX_EPISODES), "evaluation_seed": (0, MAX_SEED)}
 _CHOICES = ("agent", "network", "core")
 _SET_BY_THE_TASK = ("env", "options", "steps", "seed")
 
@@ -67,11 +69,11 @@ def _cells_of(entry: Any, inherited: dict[str, Any], device: str | None) -> Iter
     own = normal_keys({"id": entry} if isinstance(entry, str) else entry, "an entry of envs")
     if "id" not in own:
         raise InputError('an entry of envs has no id, such as id = "Concentration"')
-    handicap = describe(converted("id", own["id"], "")).game.handicap
+    handicap = describe(converted("id", own["id"], str)).game.handicap
     known = ("id", "name", "options", *([handicap.option] if handicap else []), *_INHERITED)
     refuse_unknown(own, known, f"the entry of {own['id']}")
     section = inherited | own
-    seeds = [converted("seed", seed, 0) for seed in _list(section, "seeds")]
+    seeds = [converted("seed", seed, int, SEEDS) for seed in _list(section, "seeds")]
     for point, words in sweep({key: section[key] for key in ("options", "steps") if key in section}):
         task = _task(section | point)
         task = replace(
@@ -90,7 +92,7 @@ def _cells_of(entry: Any, inherited: dict[str, Any], device: str | None) -> Iter
 
 
 def _task(section: dict[str, Any]) -> Task:
-    typed, options = converted("id", section["id"], ""), normal_keys(section.get("options", {}), "options")
+    typed, options = converted("id", section["id"], str), normal_keys(section.get("options", {}), "options")
     env_id = resolve_id(typed)
     options = options_as_meant(env_id, options)
     if not has_batch(env_id):
@@ -104,12 +106,14 @@ def _task(section: dict[str, Any]) -> Task:
     label = ", ".join([env_id.removeprefix("CardEnvs/"), *(f"{name}={options[name]}" for name in options)])
     module = typed.rpartition(":")[0]  # A worker must import it too.
     return Task(
-        label=converted("name", section.get("name", label), ""),
+        label=converted("name", section.get("name", label), str),
         env=f"{module}:{env_id}" if module else env_id,
         options=options,
-        steps=converted("steps", section["steps"], 0) if "steps" in section else make_config(env_id).steps,
-        episodes=converted("episodes", section.get("episodes", episodes), 0, _LIMITS),
-        evaluation_seed=converted("evaluation_seed", section["evaluation_seed"], 0, _LIMITS),
+        steps=converted("steps", section["steps"], int, STEPS)
+        if "steps" in section
+        else make_run(env_id).steps,
+        episodes=converted("episodes", section.get("episodes", episodes), int, (1, MAX_EPISODES)),
+        evaluation_seed=converted("evaluation_seed", section["evaluation_seed"], int, (0, MAX_SEED)),
         handicap_values=_handicap_values(section, env_id, found),
     )
 
@@ -118,7 +122,7 @@ def _handicap_values(section: dict[str, Any], env_id: str, options: dict[str, An
     handicap = describe(env_id).game.handicap
     if handicap is None or handicap.option not in section:
         return []
-    values = [converted(handicap.option, value, 0) for value in _list(section, handicap.option)]
+    values = [converted(handicap.option, value, int) for value in _list(section, handicap.option)]
     for value in values:
         describe(env_id, **options | {handicap.option: value})
     return values
@@ -129,9 +133,9 @@ def _swept_agents(entry: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     section = normal_keys({"agent": entry} if isinstance(entry, str) else entry, "an entry of agents")
     if not section.keys() & _CHOICES:
         raise InputError('an entry of agents has no agent, such as agent = "gru" or core = "lstm"')
-    name = converted("name", section.pop("name"), "") if "name" in section else None
+    name = converted("name", section.pop("name"), str) if "name" in section else None
     for choice, choice_words in sweep({key: section[key] for key in _CHOICES if key in section}):
-        typed = {key: converted(key, value, "") for key, value in choice.items()}
+        typed = {key: converted(key, value, str) for key, value in choice.items()}
         label = _plain_name(typed) if name is None else ", ".join([name, *choice_words])
         for point, words in sweep(section | typed, _list_settings(typed)):
             yield ", ".join([label, *words]), point
@@ -149,9 +153,10 @@ def _plain_name(choice: dict[str, str]) -> str:
 def _list_settings(choice: dict[str, str]) -> list[str]:
     """The settings of a user's network or core that take a list as their one value."""
     network, core = (name if ":" in (name := choice.get(key, "")) else None for key in ("network", "core"))
-    return [
-        normal_key(name) for name, value in network_defaults(network, core).items() if isinstance(value, list)
-    ]
+    if not (network or core):
+        return []
+    model = model_of(CORE, None, core) if core else model_of(CUSTOM, network, None)
+    return [normal_key(name) for name, value in model.defaults().items() if isinstance(value, list)]
 
 
 def _agent_cells(
@@ -166,13 +171,15 @@ def _agent_cells(
     if "network" in section or "core" in section or normal_key(agent) in AGENTS:
         for key in (key for key in _SET_BY_THE_TASK if key in section):
             raise InputError(f"agent {label} cannot set {key}: all agents on an id get the same")
-        run = make_config(
+        run = make_run(
             task.env, devices[0], section, {"options": task.options, "steps": task.steps}, devices[1]
         )
-        opponents = [stage["options"].get("opponents") for stage in run.curriculum]
-        inputs = fingerprints(task.env, task.options, [run.core, run.network, *opponents])
+        if not run.model.is_ours:
+            rehearse(run)
+        opponents = [stage.options.get("opponents") for stage in run.curriculum]
+        inputs = fingerprints(task.env, task.options, [run.model.name, *opponents])
         yield from (
-            Cell(task, label, "ours", run.agent, seed, replace(run, seed=seed), inputs) for seed in seeds
+            Cell(task, label, "ours", run.model.agent, seed, run.but(seed=seed), inputs) for seed in seeds
         )
         return
     refuse_unknown(section, ("agent", "name"), f"the entry of agent {agent}")

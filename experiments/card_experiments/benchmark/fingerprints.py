@@ -11,7 +11,7 @@ from typing import Any
 
 from card_agents.policies.sb3_models import statistics_paths
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs.folder import CONFIG, WEIGHTS, read_run_config
+from card_agents.runs.folder import CONFIG, WEIGHTS, read_run
 from card_envs.registry import describe, keywords_of, without_opponents
 
 _OURS = ("card_envs", "card_agents", "card_experiments")
@@ -42,8 +42,7 @@ def _files(name: str, env_id: str, options: Mapping[str, Any]) -> Iterator[Path]
         yield from (folder / WEIGHTS for folder in sorted(folders))
     elif (path / WEIGHTS).is_file():
         yield from (path / CONFIG, path / WEIGHTS)
-        config = read_run_config(path)
-        yield from _sources(config["core"] or config["network"] or "")
+        yield from _sources(read_run(path).model.name)
     elif path.suffix == ".zip" and path.is_file():
         yield from filter(Path.is_file, [path, *statistics_paths(path)])
     else:

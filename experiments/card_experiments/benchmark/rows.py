@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from card_agents.policies.by_name import with_opponents_found
-from card_agents.runs.settings import EPISODE_SETTINGS
+from card_agents.runs.models import NetworkModel
 from card_envs.engine.definition.options import Options
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import Cell, Task
@@ -53,10 +53,10 @@ class Row:
         if run is None:
             had_labels = any(result["evaluation"].get("labels") for result in self.results)
             return dict.fromkeys(("masks", "slots", "curriculum")) | {"labels": had_labels or None}
-        is_users = ":" in (run.network or "") and not str(run.network).startswith("card_agents.")
+        is_users = isinstance(run.model, NetworkModel) and not run.model.is_ours
         return {
-            "masks": run.agent != "dqn",
-            "slots": None if is_users else run.agent in _STRUCTURED,
+            "masks": run.model.agent != "dqn",
+            "slots": None if is_users else run.model.agent in _STRUCTURED,
             "curriculum": bool(run.curriculum or run.ladder),
             "labels": run.had_labels,
         }
@@ -64,7 +64,7 @@ class Row:
     @property
     def has_memory(self) -> bool:
         run = self.cells[0].run
-        return self.agent not in _MEMORYLESS and not (run and run.core == "none")
+        return self.agent not in _MEMORYLESS and not (run and run.model.name == "none")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -72,15 +72,8 @@ class Row:
         run = self.cells[0].run
         if run is None:
             return {}
-        unused = ("n_steps", "batch_size") if run.settings.get("whole_episodes") else EPISODE_SETTINGS
-        own = {
-            name: getattr(run, name) for name in ("curriculum", "ladder", "threads", "device", "self_play")
-        }
-        return (
-            {name: value for name, value in run.settings.items() if name not in unused}
-            | run.network_settings
-            | own
-        )
+        own = run.model_dump(include={"curriculum", "ladder", "threads", "device", "self_play"})
+        return run.settings.model_dump(exclude=run.settings.unused) | run.model.settings | own
 
     def figure(self, name: str) -> dict[str, Any] | None:
         """`score` or `return`: with a t-interval over seeds, or for a fixed agent the interval over deals."""

@@ -6,15 +6,16 @@ import re
 import shutil
 import traceback
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from card_agents.runs.folder import WEIGHTS, read_run_config
+from card_agents.runs.folder import WEIGHTS, read_run
+from card_agents.runs.migrations import identity
+from card_agents.runs.run import Run
 from card_agents.system.files import write_atomically
 from card_agents.user_input.text_files import read_text
 from card_envs.errors import InputError
-from card_experiments.configs.run_config import RunConfig
 
 CELL_FORMAT = 2
 _INPUTS = "inputs.json"
@@ -28,7 +29,7 @@ class Job(Protocol):
         """Its files' name, from `cell_name`."""
 
     @property
-    def run(self) -> RunConfig | None:
+    def run(self) -> Run | None:
         """The run that it trains, if that is one of ours."""
 
     @property
@@ -135,10 +136,7 @@ def _holds(folder: Path, cell: Job) -> bool:
         inputs = json.loads((folder / _INPUTS).read_text()) if (folder / _INPUTS).exists() else {}
         if inputs != cell.inputs or not (folder / WEIGHTS).exists():
             return False
-        stored = read_run_config(folder)
-        # Compared as it stands, since `make_config` would import whatever it names.
-        own: dict[str, Any] = {each.name: stored.get(each.name) for each in fields(RunConfig)}
-        return RunConfig(**own).identity() == json.loads(json.dumps(cell.run.identity()))
+        return identity(read_run(folder)) == json.loads(json.dumps(identity(cell.run)))
     except ValueError:
         return False
 

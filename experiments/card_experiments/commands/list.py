@@ -17,9 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     envs = [summary_of(env_id) for env_id in ([resolve_id(args.env)] if args.env else card_ids())]
-    agents = {name: agent.summary for name, agent in AGENTS.items()}
     if args.json:
-        arguments.print_json({"envs": envs, "agents": agents})
+        arguments.print_json({"envs": envs, "agents": AGENTS})
         return
     tables: list[Any] = [
         [["id", "what", "tests an agent's"], *([env["id"], env["summary"], env["tests"]] for env in envs)]
@@ -38,6 +37,6 @@ def run(args: argparse.Namespace) -> None:
         by_game = {env["game"]: ", ".join(o["name"] for o in env["options"]) for env in envs}
         tables += [
             [["game", "options (see card-envs list ENV)"], *by_game.items()],
-            [["agent", ""], *agents.items()],
+            [["agent", ""], *AGENTS.items()],
         ]
     print("\n\n".join(map(aligned, tables)))

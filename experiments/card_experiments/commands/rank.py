@@ -50,7 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _budget(args: argparse.Namespace) -> Budget:
     budget = replace(BUDGETS["quick" if args.quick else "full"], supervised=args.supervised)
     given = {name: getattr(args, name) for name in _LIMITS if getattr(args, name) is not None}
-    own = replace(budget, **{name: converted(name, value, 0, _LIMITS) for name, value in given.items()})
+    own = replace(
+        budget, **{name: converted(name, value, int, _LIMITS[name]) for name, value in given.items()}
+    )
     if own != budget and not args.cores:
         raise InputError("no results are published for a budget of your own: name the cores to train")
     return budget if own == budget else replace(own, name="custom")

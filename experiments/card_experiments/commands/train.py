@@ -6,15 +6,18 @@ from pathlib import Path
 
 from card_agents.cores import CORES
 from card_agents.runs.catalogue import AGENTS
-from card_agents.runs.settings import MEANINGS
+from card_agents.user_input.values import converted
+from card_envs.errors import require
 from card_experiments.commands.shared.arguments import (
     add_device_argument,
     add_env_arguments,
     add_json_argument,
-    env_of,
     print_json,
     tell,
+    typed_options,
 )
+
+_WORDS = ("agent", "network", "core", "device", "steps", "seed", "self_play", "imitate", "init")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,35 +52,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     again.add_argument("--resume", action="store_true", help="go on from the folder's last checkpoint")
     again.add_argument("--overwrite", action="store_true", help="replace the run that the folder holds")
     add_json_argument(parser)
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "settings, for a --config file:\n" + "\n".join(
-        f"  {name:<24}{doc}".replace("%", "%%") for name, doc in MEANINGS.items()
-    )
+    parser.epilog = "--print-config shows every setting that a --config file can change."
 
 
 def run(args: argparse.Namespace) -> None:
-    from card_agents import load
+    require("train", "training")
+    from card_agents.policies.by_name import find_policy
     from card_agents.runs.folder import CHECKPOINT, EVALUATION
     from card_agents.system.files import write_atomically
-    from card_agents.user_input.values import converted
     from card_experiments.configs.explaining import as_toml, explained
     from card_experiments.evaluation.report import print_evaluation
     from card_experiments.evaluation.scoring import compare
-    from card_experiments.training.run import carry_out, plan
+    from card_experiments.training.loop import carry_out
+    from card_experiments.training.plan import plan
+    from card_experiments.training.stages import learner_summary
 
-    env_id, options = env_of(args)
-    episodes = None if args.episodes is None else converted("episodes", args.episodes, 0)
-    words = {
-        name: getattr(args, name)
-        for name in ("agent", "network", "core", "device", "steps", "seed", "self_play", "imitate", "init")
-    }
-    config, folder, sources = plan(env_id, words | {"options": options}, args.config, args.out, args.resume)
+    episodes = None if args.episodes is None else converted("episodes", args.episodes, int, (0, 10**6))
+    words = {name: getattr(args, name) for name in _WORDS} | {"options": typed_options(args)}
+    planned = plan(args.env, words, args.config, args.out, args.resume)
+    run, folder = planned.run, planned.folder
     if args.print_config:
-        entries = explained(config, sources)
+        entries = explained(run, planned.sources, learner_summary(run))
         print_json(entries) if args.json else print(as_toml(entries))
         return
+    if failure := planned.known_failure():
+        tell(f"Note that {failure}.")
     try:
-        carry_out(config, folder, args.resume, args.overwrite, progress=True)
+        carry_out(run, folder, args.resume, args.overwrite, progress=True)
     except (KeyboardInterrupt, OSError):
         if Path(folder, CHECKPOINT).is_file():
             tell(f"The last checkpoint is safe in {folder}; --resume goes on from there.")
@@ -86,8 +87,8 @@ def run(args: argparse.Namespace) -> None:
 
     results = []
     if episodes != 0:
-        policies = {config.label: load(folder, env_id, device=config.device, **config.options)}
-        comparison = compare(policies, env_id, episodes, 0, False, config.options)
+        policies = {run.model.label: find_policy(folder, run.env, run.options, device=run.device)}
+        comparison = compare(policies, run.env, episodes, 0, False, run.options)
         results = comparison.results
         if not args.json:
             print_evaluation(comparison)

@@ -1,21 +1,20 @@
-"""A config as TOML that says where each value came from, and that can be given back to `--config`."""
+"""A run as TOML that says where each value came from, and that can be given back to `--config`."""
 
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from card_experiments.configs.building import GENERAL
-from card_experiments.configs.run_config import RunConfig
+from card_agents.runs.run import Run
+from card_experiments.configs.layers import read_layer
 
-_SECTIONS = ("options", "settings", "network_settings")
+_GENERAL = "the general default"
 
 
-def explained(config: RunConfig, sources: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+def explained(run: Run, sources: Mapping[str, str], learner: str) -> dict[str, dict[str, Any]]:
     """Each `{"value", "source"}`, by keys such as `steps` and `settings.gamma`."""
-    values = {key: value for key, value in vars(config).items() if key not in _SECTIONS and value is not None}
-    values |= {f"{key}.{name}": value for key in _SECTIONS for name, value in getattr(config, key).items()}
-    sources = {"env": "the id", "network": sources.get("agent", GENERAL), **sources}
-    return {key: {"value": value, "source": sources.get(key, GENERAL)} for key, value in values.items()}
+    values = {"learner": learner, **read_layer(run.env, "", run.as_config()).values}
+    sources = {"network": sources.get("agent", _GENERAL), **sources, "env": "the id", "learner": "the rest"}
+    return {key: {"value": value, "source": sources.get(key, _GENERAL)} for key, value in values.items()}
 
 
 def as_toml(entries: Mapping[str, Mapping[str, Any]]) -> str:
@@ -30,7 +29,9 @@ def _lines(entries: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
         if section != current:
             yield f"\n[{(current := section)}]"
         value, comment = entry["value"], f"# {' '.join(entry['source'].split())}"
-        if isinstance(value, list) and any(isinstance(each, dict) for each in value):
+        if key == "learner":
+            yield f"# The learner is {value}."
+        elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
             yield from (f"{name} = [  {comment}", *(f"    {_inline(each)}," for each in value), "]")
         else:
             yield f"{f'{name} = {_inline(value)}':<38}  {comment}"
@@ -38,11 +39,8 @@ def _lines(entries: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
 
 def _inline(value: Any) -> str:
     if isinstance(value, dict):
-        return (
-            "{ " + ", ".join(f"{name} = {_inline(each)}" for name, each in value.items()) + " }"
-            if value
-            else "{}"
-        )
+        pairs = ", ".join(f"{name} = {_inline(each)}" for name, each in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
     return json.dumps("none" if value is None else value, ensure_ascii=False)

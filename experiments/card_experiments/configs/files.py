@@ -5,12 +5,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from card_agents.runs.folder import (
-    check_version,
-    is_run_folder,
-)
+from card_agents.runs.migrations import check_version
+from card_agents.user_input.references import allow_imports
 from card_agents.user_input.text_files import read_text
-from card_agents.user_input.trust import allow_imports
 from card_envs.errors import InputError
 
 
@@ -26,5 +23,5 @@ def read_config_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} has no settings in it; leave the file out to use the defaults")
     if "format_version" in content:
         check_version(content, path)
-    allow_imports(content, path, is_run=is_run_folder(path.parent))
+    allow_imports(content, path)
     return content

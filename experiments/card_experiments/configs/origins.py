@@ -6,47 +6,41 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs.folder import CONFIG, WEIGHTS, had_labels, read_run_config
-from card_agents.user_input.trust import allow_imports
+from card_agents.runs.folder import CONFIG, WEIGHTS, read_run
+from card_agents.runs.models import config_keys
+from card_agents.runs.run import Origin
+from card_agents.user_input.references import allow_imports
 from card_envs.errors import InputError
 from card_envs.registry import describe
+from card_experiments.configs.layers import Layer, read_layer
 
-_RECORD = {"run": str, "sha256": str, "labels": bool}
 
-
-def origin_of(
-    env_id: str, layers: list[dict[str, Any]], options: Mapping[str, Any]
-) -> tuple[dict[str, Any] | None, dict[str, Any]]:
-    """The record of `init` that a config keeps, and a layer of what the new run inherits.
+def origin_of(init: Any, env_id: str, options: Mapping[str, Any]) -> tuple[Origin | None, Layer | None]:
+    """The record that a run keeps of what was given as `init`, and what it inherits from there.
 
     A stored record is taken as it is, so that a run resumes and loads after its origin has gone.
     """
-    given = next((layer["init"] for layer in reversed(layers) if layer.get("init") is not None), None)
-    if given is None or (
-        isinstance(given, dict) and {key: type(each) for key, each in given.items()} == _RECORD
-    ):
-        return given, {}
-    if not isinstance(given, str):
-        raise InputError(f"init got {given!r}; it takes a finished run's folder, or {PRETRAINED}")
-    folder = _folder(given, env_id, options)
-    config = read_run_config(folder)
-    allow_imports({key: config[key] for key in ("network", "core")}, folder / CONFIG, is_run=True)
-    if config["game"] != (game := describe(env_id).game.name):
-        raise InputError(f"the run in {folder} played {config['game']}, not {game}")
-    record = {"run": given, "sha256": _digest(folder), "labels": had_labels(config)}
-    inherited = {key: config[key] for key in ("agent", "network", "core", "network_settings")}
+    if init is None:
+        return None, None
+    if isinstance(init, dict):
+        return Origin.parse(init, "init"), None
+    if not isinstance(init, str):
+        raise InputError(f"init got {init!r}; it takes a finished run's folder, or {PRETRAINED}")
+    folder = _folder(init, env_id, options)
+    run = read_run(folder)
+    allow_imports(config_keys(run.model), folder / CONFIG)
+    if run.game != (game := describe(env_id).game.name):
+        raise InputError(f"the run in {folder} played {run.game}, not {game}")
     # What leads up to the game has been done.
-    return record, inherited | {
-        "encoding": config["settings"].get("encoding"),
-        "curriculum": [],
-        "ladder": [],
-    }
+    inherited = {**config_keys(run.model), "encoding": run.settings.encoding, "curriculum": [], "ladder": []}
+    origin = Origin(run=init, sha256=_digest(folder), labels=run.had_labels)
+    return origin, read_layer(env_id, "the run that it starts from", inherited)
 
 
-def weights_file(record: Mapping[str, Any], env_id: str, options: Mapping[str, Any]) -> Path:
+def weights_file(origin: Origin, env_id: str, options: Mapping[str, Any]) -> Path:
     """The weights that a record stands for."""
-    folder = _folder(record["run"], env_id, options)
-    if _digest(folder) != record["sha256"]:
+    folder = _folder(origin.run, env_id, options)
+    if _digest(folder) != origin.sha256:
         raise InputError(f"the weights in {folder} are no longer those that this config started from")
     return folder / WEIGHTS
 

@@ -17,40 +17,58 @@ it other fields, uses the first of its game that has the same fields.
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib.resources import files
-from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import Any
 
+from card_agents.runs.catalogue import CORE, CUSTOM
+from card_agents.runs.models import Model
+from card_agents.user_input.text_files import read_text
 from card_agents.user_input.values import refuse_unknown
 from card_envs.errors import InputError
 from card_envs.registry import card_ids, describe
+from card_experiments.configs.layers import Layer, read_layer
 
-GENERAL_AGENT = "gru"
-GENERAL_STEPS = 1_000_000
-
-Defaults = tuple[dict[str, str], dict[str, list[dict[str, Any]]]]
+TUNED = "tuned for the id"
+_GENERAL_AGENT = "gru"
 
 
-def defaults_for(env_id: str, options: Mapping[str, Any] | None = None) -> Defaults:
-    """The default `agent` and `core`, and for each agent its layers of settings, the most specific last."""
-    variant = describe(env_id, **options or {})
-    folder, fields = files(variant.game.package) / "training", list(variant.fields("tokens"))
+@dataclass(frozen=True)
+class Tuning:
+    """The default `agent` and `core`, and for each agent its sections, the most specific last."""
+
+    env: str
+    default: dict[str, str] = field(default_factory=lambda: {"agent": _GENERAL_AGENT})
+    sections: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+
+    def layers_for(self, model: Model) -> list[Layer]:
+        """A user's network, and every core, gets the very settings that our generic `gru` gets."""
+        sections = self.sections.get(_GENERAL_AGENT if model.agent in (CUSTOM, CORE) else model.agent, [])
+        others = {} if model.name == model.agent else {"network_settings": None}
+        return [read_layer(self.env, TUNED, section | others) for section in sections]
+
+
+def tuning_for(env_id: str, options: Mapping[str, Any]) -> Tuning:
+    """What is tuned for the id with these options."""
+    variant = describe(env_id, **options)
+    folder, fields = Path(str(files(variant.game.package)), "training"), list(variant.fields("tokens"))
     for candidate in (env_id, *card_ids()):
-        name = candidate.rpartition("/")[2]
-        if (folder / f"{name}.toml").is_file() and list(describe(candidate).fields("tokens")) == fields:
-            return _read(folder, name)
-    return {"agent": GENERAL_AGENT}, {}
+        path = folder / f"{candidate.rpartition('/')[2]}.toml"
+        if path.is_file() and list(describe(candidate).fields("tokens")) == fields:
+            return _read(path, env_id)
+    return Tuning(env_id)
 
 
-def _read(folder: Traversable, name: str) -> Defaults:
-    path = folder / f"{name}.toml"
+def _read(path: Path, env_id: str) -> Tuning:
     try:
-        stored = tomllib.loads(path.read_text("utf-8-sig"))
-    except ValueError as error:
+        stored = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     refuse_unknown(stored, ("like", "agent", "core", "agents"), str(path))
-    choice, layers = _read(folder, stored["like"]) if "like" in stored else ({"agent": GENERAL_AGENT}, {})
-    for names, layer in stored.get("agents", {}).items():
-        for tuned in names.split():
-            layers.setdefault(tuned, []).append(layer)
-    return choice | {key: stored[key] for key in ("agent", "core") if key in stored}, layers
+    tuning = _read(path.with_stem(stored["like"]), env_id) if "like" in stored else Tuning(env_id)
+    tuning.default.update({key: stored[key] for key in ("agent", "core") if key in stored})
+    for names, section in stored.get("agents", {}).items():
+        for name in names.split():
+            tuning.sections.setdefault(name, []).append(section)
+    return tuning

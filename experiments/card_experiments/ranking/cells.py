@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 import card_envs
-from card_agents import load
 from card_agents.learners.episodes.rollout import Tables
 from card_agents.learners.episodes.runners import runner_for
+from card_agents.policies.by_name import find_policy
+from card_agents.runs.migrations import identity
+from card_agents.runs.run import Run
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import read_metrics, train_if_needed
 from card_experiments.benchmark.store import cell_name
-from card_experiments.configs.run_config import RunConfig
 from card_experiments.evaluation.episodes import Observer, deal_seed, play_episodes, reference_figures
 from card_experiments.ranking.protocol import PASSING_SCORE, LadderSpec, Rung, rungs_passed, span
 
@@ -48,7 +49,7 @@ class LadderCell:
     ladder: LadderSpec
     agent: str
     episodes: int
-    run: RunConfig | None = None
+    run: Run | None = None
     is_tuning: bool = False
     inputs: dict[str, str] = field(default_factory=dict)
 
@@ -63,14 +64,14 @@ class LadderCell:
             [(rung.options, rung.share) for rung in self.ladder.rungs],
             self.ladder.recall_rungs,
         ]
-        settings = [ladder, self.agent, self.episodes, self.is_tuning, self.run and self.run.identity()]
+        settings = [ladder, self.agent, self.episodes, self.is_tuning, self.run and identity(self.run)]
         return cell_name([self.ladder.name, self.agent, *self._role()], settings)
 
     def _role(self) -> list[str]:
         if self.run is None:
             return []
         return [
-            f"tuning at {self.run.settings['learning_rate']:g}" if self.is_tuning else f"seed {self.run.seed}"
+            f"tuning at {self.run.settings.learning_rate:g}" if self.is_tuning else f"seed {self.run.seed}"
         ]
 
     def __str__(self) -> str:
@@ -105,8 +106,8 @@ class LadderCell:
                 recall[str(rung.size)] = self._recall_counts(rung, tokens, lengths)
         return result | {"scores": scores, "recall": recall}
 
-    def _learned(self, run: RunConfig, folder: Path) -> _Play:
-        policy = load(folder, run.env, device=run.device, **run.network_options)
+    def _learned(self, run: Run, folder: Path) -> _Play:
+        policy = find_policy(folder, run.env, run.network_options, device=run.device)
         policy.set_random_seed(0)
         runner = runner_for(policy)
 

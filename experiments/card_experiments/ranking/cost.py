@@ -1,16 +1,16 @@
 """What a core costs: parameters, state and CPU time. A report's cores are timed together, on one machine."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 
+from card_agents.cores import core_factory
 from card_agents.kernels.network import can_compile
 from card_agents.learners.episodes.runners import CompiledRunner
-from card_agents.runs.catalogue import core_class
+from card_agents.runs.run import Run
 from card_agents.system.devices import local_device, usable_device
-from card_experiments.configs.run_config import RunConfig
 from card_experiments.speed.learning.updates import fresh_learner, timed_update
 from card_experiments.training.loop import fixed_arithmetic
 
@@ -27,10 +27,10 @@ class Cost:
     cpu_seconds: float  # For a million steps of training.
 
 
-def measure_costs(runs: Mapping[str, RunConfig]) -> dict[str, Cost]:
+def measure_costs(runs: Mapping[str, Run]) -> dict[str, Cost]:
     """For each core, from its run on one ladder. Time is the best of a few rounds in which every core has a
     turn, each one rollout and its update on the ladder's second rung."""
-    runs = {core: replace(run, device=local_device(run.device)) for core, run in runs.items()}
+    runs = {core: run.but(device=local_device(run.device)) for core, run in runs.items()}
     seconds: dict[str, list[float]] = {core: [] for core in runs}
     with torch.random.fork_rng(devices=[]), fixed_arithmetic(threads=1):
         learners = {core: _learner(run) for core, run in runs.items()}
@@ -41,18 +41,17 @@ def measure_costs(runs: Mapping[str, RunConfig]) -> dict[str, Cost]:
         return {core: Cost(*_sizes(run), round(min(seconds[core]), 1)) for core, run in runs.items()}
 
 
-def _learner(run: RunConfig) -> Any:
-    learner = fresh_learner(replace(run, ladder=[run.ladder[_TIMED_RUNG]] * (_ROUNDS + 1)))
-    if can_compile(learner.policy.network):  # A user's core has no compiled twin, so ours go without too.
-        learner.runner = CompiledRunner(learner.policy, use_twin=False)
+def _learner(run: Run) -> Any:
+    learner = fresh_learner(run.but(ladder=[run.ladder[_TIMED_RUNG]] * (_ROUNDS + 1)))
+    if can_compile(learner.policy.network):  # A user's core is never compiled, so ours are not either.
+        learner.runner = CompiledRunner(learner.policy, compile_core=False)
     return learner
 
 
-def _sizes(run: RunConfig) -> tuple[int, int, bool]:
-    assert run.core is not None
-    settings, device = dict(run.network_settings), usable_device(run.device)
+def _sizes(run: Run) -> tuple[int, int, bool]:
+    settings, device = dict(run.model.settings), usable_device(run.device)
     width = settings.pop("width")
-    core = core_class(run.core)(width, **settings).to(device).eval()
+    core = core_factory(run.model.name)(width, **settings).to(device).eval()
 
     def state_size(steps: int) -> int:
         starts = (torch.arange(steps, device=device) == 0).unsqueeze(1)

@@ -1,14 +1,14 @@
 """Which cells a ranking has: first a sweep of learning rates, then the seeds at the best rate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from card_agents.cores import CORES
 from card_envs.registry import describe
 from card_experiments.benchmark.fingerprints import fingerprints
 from card_experiments.benchmark.store import Store
-from card_experiments.configs.building import make_config
+from card_experiments.configs.resolving import make_run
 from card_experiments.ranking.cells import LadderCell
 from card_experiments.ranking.protocol import (
     GAP_BASE,
@@ -20,6 +20,7 @@ from card_experiments.ranking.protocol import (
     LadderSpec,
     rungs_passed,
 )
+from card_experiments.training.rehearsal import rehearse
 
 TUNING_SEED = 1_000  # Not among the seeds that are reported, so that choosing a rate flatters none of them.
 
@@ -33,14 +34,14 @@ class Climb:
         plain = {name: getattr(describe(ladder.env).options, name) for name in top}
         words = {"options": top, "ladder": [plain | options for options in lower], "steps": budget.steps}
         words |= {"imitate": "expert"} if budget.supervised else {}
-        self.run = make_config(
-            ladder.env, RUN_CONFIG, ladder.config, {"core": core, "device": device, **words}
-        )
-        self.core, self.ladder, self._budget = self.run.label, ladder, budget
+        self.run = make_run(ladder.env, RUN_CONFIG, ladder.config, {"core": core, "device": device, **words})
+        self.core, self.ladder, self._budget = self.run.model.name, ladder, budget
+        if not self.run.model.is_ours:
+            rehearse(self.run)
         self._inputs = {} if self.core in CORES else fingerprints(ladder.env, {}, [self.core])
 
     def _cell(self, rate: float, seed: int) -> LadderCell:
-        run = replace(self.run, seed=seed, settings=self.run.settings | {"learning_rate": rate})
+        run = self.run.but(seed=seed, settings=self.run.settings.but(learning_rate=rate))
         return LadderCell(
             self.ladder, self.core, self._budget.episodes, run, seed == TUNING_SEED, self._inputs
         )
@@ -91,7 +92,7 @@ def make_plan(
     cores: Sequence[str], ladders: Sequence[LadderSpec], budget: Budget, device: str = "cpu"
 ) -> Plan:
     """Every mistake in a core, the device or a rung is met here, before any training."""
-    named = list(dict.fromkeys(make_config(ladders[0].env, {"core": core}).label for core in cores))
+    named = list(dict.fromkeys(make_run(ladders[0].env, {"core": core}).model.name for core in cores))
     climbs = [
         Climb(core, ladder, budget, device) for core in dict.fromkeys([*named, *CORES]) for ladder in ladders
     ]

@@ -52,7 +52,7 @@ def summarise(plan: Plan, store: Store, with_costs: bool = True) -> Summary:
                 if other != core
             },
             "ladders": ladders,
-            "settings": runs[core].network_settings,
+            "settings": runs[core].model.settings,
             "budget": asdict(plan.budget),
             "format": RANKING_FORMAT,
         }

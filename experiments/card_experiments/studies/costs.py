@@ -66,11 +66,13 @@ def memory_growth(steps: int) -> dict[str, float]:
 
 def stepping_share(steps: int) -> float:
     """The share of a default `ppo` run on Concentration that goes on stepping and on masks."""
-    from card_experiments.configs.building import make_config
-    from card_experiments.training.curriculum import blueprint_of, stage_env, stages_of
+    from card_experiments.configs.resolving import make_run
+    from card_experiments.training.checkpoint import Checkpoint
+    from card_experiments.training.stages import make_learner
 
-    config, spent = make_config("Concentration", {"agent": "ppo"}), []
-    env = stage_env(config, stages_of(config)[-1])
+    run, spent = make_run("Concentration", {"agent": "ppo", "anneal_to": 1}), []
+    learner = make_learner(run, run.stages()[-1], Checkpoint())
+    env = learner.env
 
     def timed(method: Any) -> Any:
         def call(*arguments: Any, **keywords: Any) -> Any:
@@ -83,7 +85,7 @@ def stepping_share(steps: int) -> float:
 
     for name in ("step", "env_method"):
         setattr(env, name, timed(getattr(env, name)))
-    learner = blueprint_of(config).learner(env, config.settings, lambda _: 1e-3, 0).learn(1)
+    learner.learn(1)
     spent.clear()
     started = time.perf_counter()
     learner.learn(steps)

@@ -27,7 +27,7 @@ def train_and_score(core: str, seed: int, most_steps: int = MOST_STEPS) -> dict[
     """The steps that the core trained for, and its mean return on the unmodified environment."""
     from card_agents import RecurrentMaskablePPO
     from card_agents.networks.core import CoreNetwork
-    from card_experiments.training.loop import training_seeds
+    from card_experiments.training.stages import training_seeds
 
     def rate(steps: int) -> float:
         return 4e-3 * max(1 - steps / most_steps, 0.05)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from card_agents.policies.by_name import find_policy
-from card_agents.runs.folder import read_run_config
+from card_agents.runs.folder import read_run
 from card_envs.engine.definition.records import Array
 from card_envs.registry import describe
 from card_experiments.evaluation.episodes import Observer, play_episodes
@@ -62,7 +62,7 @@ def against_the_exact_player(agent: str, options: dict[str, Any], deals: int, se
 
 
 def measure(run: Path) -> dict[str, Any]:
-    config = read_run_config(run)
+    config = read_run(run).as_config()
     agents = {f"self-play, {config['steps']:,} steps": str(run), "expert": "expert", "greedy": "greedy"}
     rows = {
         name: against_the_exact_player(agent, config["options"], DEALS, HELD_OUT_SEED)

@@ -7,11 +7,11 @@ from pathlib import Path
 from stable_baselines3.common.base_class import BaseAlgorithm
 from torch import Tensor
 
-from card_agents.learners.building import shapes
+from card_agents.contract.probes import Probe
 from card_agents.runs.tensors import read_tensors, write_tensors
 from card_envs.errors import InputError
 
-_NOTES = ("steps", "seconds", "cpu_seconds", "rows", "rung")
+_NOTES = ("steps", "seconds", "cpu_seconds", "rows", "rung", "probe")
 _SELF = "self-"
 
 
@@ -21,6 +21,7 @@ class Checkpoint:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     rung: int = 0  # The highest open rung of the ladder, from 0.
+    probe: Probe = field(default_factory=dict)  # What a user's model gave, with these weights.
     rows: list[dict[str, float]] = field(default_factory=list)  # Of metrics.csv.
     weights: dict[str, Tensor] = field(default_factory=dict)
     optimizer: dict[str, Tensor] = field(default_factory=dict)  # Each under "parameter number/name".
@@ -39,10 +40,6 @@ class Checkpoint:
         learner.num_timesteps = self.steps
         if not self.weights:
             return
-        if shapes(self.weights) != shapes(learner.policy.state_dict()):
-            raise InputError(
-                "the checkpoint does not fit the network in config.json: one of them has changed"
-            )
         learner.policy.load_state_dict(self.weights)
         restored = learner.policy.optimizer.state_dict()
         for key, tensor in self.optimizer.items():

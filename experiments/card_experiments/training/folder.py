@@ -4,25 +4,24 @@ import csv
 import io
 import json
 from contextlib import suppress
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from card_agents.runs.folder import (
     CHECKPOINT,
     CONFIG,
     EVALUATION,
-    FORMAT_VERSION,
     METRICS,
     WEIGHTS,
-    read_run_config,
+    read_run,
 )
-from card_agents.runs.spaces import spaces_of
+from card_agents.runs.migrations import FORMAT_VERSION
+from card_agents.runs.run import Run
 from card_agents.runs.tensors import read_tensors, write_tensors
 from card_agents.system.files import DRAFTS, write_atomically
 from card_envs.errors import InputError
 from card_envs.registry import describe
-from card_experiments.configs.run_config import RunConfig
 from card_experiments.evaluation.scoring import package_versions
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.curve import draw_curve
@@ -64,7 +63,7 @@ class RunFolder:
     def _is_run(self) -> bool:
         """A run with a damaged config still counts, if its weights or its checkpoint are ours."""
         for name, read in (
-            (CONFIG, lambda path: read_run_config(path.parent)),
+            (CONFIG, lambda path: read_run(path.parent)),
             (WEIGHTS, read_tensors),
             (CHECKPOINT, read_tensors),
         ):
@@ -73,21 +72,25 @@ class RunFolder:
                 return True
         return False
 
-    def start(self, config: RunConfig, first: Checkpoint) -> None:
-        fields, action_space = spaces_of(config.env, config.settings["encoding"], config.network_options)
-        record = {
-            "format_version": FORMAT_VERSION,
-            **asdict(config),
-            "labels": config.had_labels,
-            "game": describe(config.env).game.name,
-            "observation_size": fields.size,
-            "actions": int(action_space.n),
-            "versions": package_versions() | {name: version(name) for name in _PACKAGES},
-        }
+    def start(self, run: Run, first: Checkpoint) -> None:
         for old in [*(self.path / name for name in FILES), *event_files(self.path / EVENTS)]:
             old.unlink(missing_ok=True)
-        write_atomically(self.path / CONFIG, json.dumps(record, indent=2) + "\n")
+        self.write_config(run)
         first.write(self.path / CHECKPOINT)
+
+    def write_config(self, run: Run, **notes: Any) -> None:
+        fields, actions = run.spaces()
+        record = {
+            "format_version": FORMAT_VERSION,
+            **run.as_config(),
+            "labels": run.had_labels,
+            "game": describe(run.env).game.name,
+            "observation_size": fields.size,
+            "actions": int(actions.n),
+            "versions": package_versions() | {name: version(name) for name in _PACKAGES},
+            **notes,
+        }
+        write_atomically(self.path / CONFIG, json.dumps(record, indent=2) + "\n")
 
     def last_checkpoint(self) -> Checkpoint:
         for folder in (self.path, self.path / EVENTS):
@@ -105,8 +108,9 @@ class RunFolder:
         write_atomically(self.path / METRICS, text.getvalue())
         add_events(self.path / EVENTS, checkpoint.rows)
 
-    def finish(self, config: RunConfig, checkpoint: Checkpoint) -> None:
+    def finish(self, run: Run, checkpoint: Checkpoint) -> None:
         self.save(checkpoint)
-        draw_curve(self.path / CURVE, config, checkpoint.rows)
-        write_tensors(self.path / WEIGHTS, checkpoint.weights, {"steps": checkpoint.steps})
+        draw_curve(self.path / CURVE, run, checkpoint.rows)
+        notes = {"steps": checkpoint.steps} | ({"probe": checkpoint.probe} if checkpoint.probe else {})
+        write_tensors(self.path / WEIGHTS, checkpoint.weights, notes)
         (self.path / CHECKPOINT).unlink()

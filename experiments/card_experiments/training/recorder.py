@@ -8,10 +8,12 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
+from card_agents.contract.probes import probe
+from card_agents.learners.episode_ppo import EpisodePPO
 from card_agents.learners.episodes.ladder import Ladder
-from card_envs.errors import InputError
+from card_agents.runs.run import Run
+from card_envs.engine.runtime.policies import NotFiniteError
 from card_envs.registry import describe
-from card_experiments.configs.run_config import RunConfig
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.folder import RunFolder
 
@@ -22,14 +24,14 @@ ROWS = 200  # At most about this many in metrics.csv, however long the run.
 class Recorder(BaseCallback):
     """Acts between one update and the next rollout, when the weights and the step count agree."""
 
-    def __init__(self, config: RunConfig, folder: RunFolder, checkpoint: Checkpoint, bar: tqdm) -> None:
+    def __init__(self, run: Run, folder: RunFolder, checkpoint: Checkpoint, bar: tqdm) -> None:
         super().__init__()
         self.stage = 0
         self._folder, self._checkpoint, self._bar = folder, checkpoint, bar
-        self._game = describe(config.env).game
+        self._game = describe(run.env).game
         self._metrics = list(self._game.metrics)
-        self._has_rungs = bool(config.ladder)
-        self._row_steps = max(1, config.steps // ROWS)
+        self._run = run
+        self._row_steps = max(1, run.steps // ROWS)
         self._last_row = checkpoint.steps
         self._episodes: defaultdict[str, list[float]] = defaultdict(list)
         self._saved_at = time.monotonic()
@@ -38,9 +40,10 @@ class Recorder(BaseCallback):
 
     @property
     def _ladder(self) -> Ladder | None:
-        return getattr(self.model, "ladder", None) if self._has_rungs else None
+        return self.model.ladder if self._run.ladder and isinstance(self.model, EpisodePPO) else None
 
     def _on_step(self) -> bool:
+        self._bar.update(min(self.model.num_timesteps, self._bar.total) - self._bar.n)
         if self._ladder and self._ladder.is_review:  # A row holds one rung's episodes.
             return True
         for table in np.flatnonzero(self.locals["dones"]):
@@ -91,12 +94,13 @@ class Recorder(BaseCallback):
             self._checkpoint.rung = self._ladder.rung
         if shown := {name: row[name] for name in ("rung", "return", *self._metrics[:1]) if name in row}:
             self._bar.set_postfix(shown, refresh=False)
-        self._bar.update(min(self._last_row, self._bar.total) - self._bar.n)
 
     def _save(self) -> None:
         if not all(weight.isfinite().all() for weight in self.model.policy.parameters()):
-            raise InputError("training diverged: some weights are not finite; try a lower learning_rate")
+            raise NotFiniteError("training diverged: some weights are not finite; try a lower learning_rate")
         self._read_clocks()
         self._checkpoint.take_from(self.model)
+        if not self._run.model.is_ours:
+            self._checkpoint.probe = probe(self.model.policy)
         self._folder.save(self._checkpoint)
         self._saved_at = time.monotonic()

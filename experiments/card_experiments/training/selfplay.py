@@ -7,7 +7,8 @@ from gymnasium.spaces import Discrete
 from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor
 
-from card_agents.learners.building import Blueprint, Policy
+from card_agents.learners.building import untrained_policy
+from card_agents.runs.models import Model
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.policies import Caller, State, merged_state
@@ -26,7 +27,7 @@ class Pool:
 
     def __init__(
         self,
-        blueprint: Blueprint,
+        model: Model,
         fields: Fields,
         actions: Discrete,
         selves: list[dict[str, Tensor]],
@@ -34,7 +35,7 @@ class Pool:
     ) -> None:
         self.observation_space, self.action_space = fields.space(), actions
         self.selves = selves
-        self._blueprint, self._fields = blueprint, fields
+        self._model, self._fields = model, fields
         self._random = np.random.default_rng(seed)
         self._players: dict[int, Caller] = {}
         self._draw_older()
@@ -48,7 +49,7 @@ class Pool:
 
     def _player(self, number: int) -> Caller:
         if number not in self._players:
-            policy: Policy = self._blueprint.policy(self._fields, self.action_space)
+            policy = untrained_policy(self._model, self._fields, self.action_space)
             policy.load_state_dict(self.selves[number])
             policy.set_random_seed(int(self._random.integers(2**63)))
             self._players[number] = Caller(policy)

@@ -9,10 +9,10 @@ from card_agents import load
 from card_agents.networks.hands import Hands
 from card_envs import InputError
 from card_envs.registry import describe
-from card_experiments.configs.building import make_config
+from card_experiments.configs.resolving import make_run
 from support.suite import random_legal
 
-SETTINGS = make_config("CardLottery", {"agent": "hands"}).network_settings
+SETTINGS = make_run("CardLottery", {"agent": "hands"}).model.settings
 
 
 def network(env_id="CardLottery", encoding="tokens", **settings):

@@ -6,6 +6,7 @@ from card_agents.kernels.actions import choose, row_buffers
 from card_agents.kernels.tape import Memory
 from card_agents.learners.episodes.runners import Runner
 from card_envs.engine.definition.records import Array
+from card_envs.engine.runtime.policies import NotFiniteError
 
 _LONGEST_PREFILL = 2**12  # Forced steps, over all tables, that one call of the network takes in.
 _FEWEST_LIVE = 0.75  # Finished tables are dropped when the share of the others falls below this.
@@ -59,4 +60,6 @@ class Actor:
             unread = np.array(self.observations[memory.elapsed : memory.elapsed + most]).take(self._tables, 1)
             last = (len(unread) - 1) * tables + places
             outputs = self._runner.forward(unread, memory, last, masks, is_learning=False)
+        if not np.isfinite(outputs[:, : self._actions + 1]).all():
+            raise NotFiniteError
         return outputs

@@ -22,6 +22,11 @@ class Reference(NamedTuple):
     steps: float
 
 
+def tables_for(most: int, episode_steps: float) -> int:
+    """The episodes in a rollout on a rung of this length."""
+    return min(most, max(_FEWEST_EPISODES, int(_ROLLOUT_STEPS / episode_steps)))
+
+
 class Ladder:
     """Chooses the rung of each rollout. `rung` is the highest that is open, counted from 0.
 
@@ -68,10 +73,7 @@ class Ladder:
 
     def _tables_of(self, rung: int, policy: NetworkPolicy) -> Tables:
         if rung not in self._opened:
-            count = self.tables
-            if len(self._rungs) > 1:
-                count = min(
-                    count, max(_FEWEST_EPISODES, int(_ROLLOUT_STEPS / self._reference_of(rung).steps))
-                )
+            has_rungs = len(self._rungs) > 1
+            count = tables_for(self.tables, self._reference_of(rung).steps) if has_rungs else self.tables
             self._opened[rung] = Tables(self._env_id, count, self._rungs[rung], policy)
         return self._opened[rung]

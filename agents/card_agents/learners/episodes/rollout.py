@@ -14,6 +14,7 @@ from card_agents.policies.network_policy import NetworkPolicy
 from card_agents.policies.padding import Padding
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.encoding import Encoder
+from card_envs.engine.runtime.truth import best_actions
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ class Rollout:
     returns: Array
     metrics: dict[str, Array]
     labels: Array | None = None  # As `masks`: the actions that the expert holds best.
+
+    def infos(self) -> list[dict[str, Any]]:
+        """What Stable-Baselines3's callbacks expect of each table whose episode has ended."""
+        columns = {name: values.tolist() for name, values in self.metrics.items()}
+        episodes = zip(self.returns.tolist(), self.lengths.tolist(), strict=True)
+        return [
+            {"episode": {"r": total, "l": length}, **{name: each[table] for name, each in columns.items()}}
+            for table, (total, length) in enumerate(episodes)
+        ]
 
 
 class Tables:
@@ -72,7 +82,7 @@ class Tables:
                 rewards.append(np.zeros(count))
                 np.copyto(batch.actions[0], self._padding.actions(chosen), where=is_choice)
                 if labelled:
-                    labels.append(self._padding.masks(batch.best_actions()))
+                    labels.append(self._padding.masks(best_actions(batch)))
             batch.step()
             actor.see(self._observed())
             rewards[-1] += reward * live

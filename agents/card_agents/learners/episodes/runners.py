@@ -13,7 +13,10 @@ from card_envs.engine.definition.records import Array
 
 
 class Runner(Protocol):
+    """Runs a policy's network on numpy's arrays."""
+
     policy: NetworkPolicy
+    summary: str  # How it runs, in words.
 
     def forward(
         self, observations: Array, memory: Memory, wanted: Array, masks: Array | None, is_learning: bool
@@ -41,13 +44,15 @@ class Runner(Protocol):
 
 
 def runner_for(policy: NetworkPolicy) -> Runner:
+    """The fastest one that takes this policy."""
     return CompiledRunner(policy) if can_compile(policy.network) else TorchRunner(policy)
 
 
 class CompiledRunner:
-    def __init__(self, policy: NetworkPolicy, use_twin: bool = True) -> None:
-        self.policy, self._network = policy, CompiledNetwork(policy.network, use_twin)
+    def __init__(self, policy: NetworkPolicy, compile_core: bool = True) -> None:
+        self.policy, self._network = policy, CompiledNetwork(policy.network, compile_core)
         self._weights, self._optimizer = self._network.weights, policy.optimizer
+        self.summary = "compiled" + ", around a core in torch" * self._network.runs_core_in_torch
 
     def forward(
         self, observations: Array, memory: Memory, wanted: Array, masks: Array | None, is_learning: bool
@@ -72,6 +77,8 @@ class CompiledRunner:
 
 
 class TorchRunner:
+    summary = "in torch"
+
     def __init__(self, policy: NetworkPolicy) -> None:
         self.policy, self._device = policy, policy.device
 
@@ -81,7 +88,7 @@ class TorchRunner:
         starts = np.zeros(observations.shape[:2], bool)
         starts[0] = memory.elapsed == 0
         steps, tables = map(self._tensor, np.divmod(wanted, memory.tables))
-        with torch.inference_mode(not is_learning):
+        with torch.set_grad_enabled(is_learning):
             state = self.policy.initial_state(memory.tables) if memory.state is None else memory.state
             legal = None if masks is None else self._tensor(masks)
             log_probs, values, memory.state = self.policy.at(

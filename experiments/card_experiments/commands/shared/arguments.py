@@ -8,7 +8,7 @@ from typing import Any
 from card_agents.user_input.values import normal_key
 from card_envs.errors import InputError
 from card_envs.registry import resolve_id
-from card_experiments.configs.option_parsing import options_as_meant, value_of
+from card_experiments.configs.option_parsing import options_as_meant
 
 
 def add_env_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,16 +24,22 @@ def add_env_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def env_of(args: argparse.Namespace) -> tuple[str, dict[str, Any]]:
+def typed_options(args: argparse.Namespace) -> dict[str, Any]:
+    """What `--set` gave, still as text."""
     options = {}
     for assignment in args.set:
         name, equals, text = assignment.partition("=")
         if not equals or not name.strip():
             raise InputError(f"--set got {assignment!r}; it takes NAME=VALUE, such as players=3")
-        values = [value_of(part) for part in text.split(",")]
+        values = [part.strip() for part in text.split(",")]
         options[normal_key(name)] = values if len(values) > 1 else values[0]
+    return options
+
+
+def env_of(args: argparse.Namespace) -> tuple[str, dict[str, Any]]:
+    """The registered id, and its options as they were meant."""
     env_id = resolve_id(args.env)
-    return env_id, options_as_meant(env_id, options)
+    return env_id, options_as_meant(env_id, typed_options(args))
 
 
 def add_contest_arguments(parser: argparse.ArgumentParser) -> None:

@@ -29,7 +29,7 @@ class PublishedStore(Store):
 
     def outcome(self, cell: Job) -> Outcome | None:
         own = super().outcome(cell)
-        is_retrained = cell.run is not None and cell.run.label in self._retrain
+        is_retrained = cell.run is not None and cell.run.model.name in self._retrain
         return own if own is not None or is_retrained else self._published.get(cell.name)
 
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from card_agents.cores import CORES
 from card_agents.learners.episodes.runners import CompiledRunner, TorchRunner
-from card_experiments.configs.building import make_config
+from card_experiments.configs.resolving import make_run
 from card_experiments.speed.learning.meters import peak_megabytes, with_fresh_peak
 from card_experiments.speed.learning.updates import fresh_learner, timed_update
 from card_experiments.training.loop import fixed_arithmetic
 
 _COMPILED: dict[str, Any] = {
     "compiled": CompiledRunner,
-    "as your own core": partial(CompiledRunner, use_twin=False),
+    "as your own core": partial(CompiledRunner, compile_core=False),
 }
 _ON_THE_GPU = "on the GPU"
 
@@ -26,7 +26,7 @@ def _train(core: str, rounds: int, ranks: int, device: str) -> dict[str, Any]:
     rates, peaks = {}, []
     with fixed_arithmetic(threads=1):
         learners = {
-            each: fresh_learner(make_config("ConcentrationEvents", words | {"device": each}))
+            each: fresh_learner(make_run("ConcentrationEvents", words | {"device": each}))
             for each in dict.fromkeys(("cpu", device))
         }
         for way, runner in ways.items():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from card_agents.cores import CORES
-from card_experiments.configs.building import make_config
+from card_experiments.configs.resolving import make_run
 from card_experiments.speed.learning.meters import clock_name, clock_of, peak_megabytes, with_fresh_peak
 from card_experiments.speed.learning.updates import fresh_learner, timed_update
 from card_experiments.training.loop import fixed_arithmetic
@@ -19,7 +19,7 @@ _ROUNDS = 7
 def _learner(core: str, delay: int, device: str) -> Any:
     options = {"match": "card", "decks": 2, "ranks": 1, "decoys": True, "delay": delay}
     words = {"core": core, "ladder": [], "num_envs": _EPISODES, "n_minibatches": 2, "options": options}
-    return fresh_learner(make_config("ConcentrationStudy", words | {"device": device}))
+    return fresh_learner(make_run("ConcentrationStudy", words | {"device": device}))
 
 
 def _megabytes(core: str, delay: int, device: str) -> float:

@@ -14,7 +14,7 @@ from sb3_contrib import RecurrentPPO
 import card_envs
 from card_agents.networks.core import CoreNetwork
 from card_experiments.benchmark.cells import read_metrics
-from card_experiments.configs.building import make_config
+from card_experiments.configs.resolving import make_run
 from card_experiments.evaluation.scoring import evaluate
 from card_experiments.speed.learning.meters import clock_name, clock_of, now
 from card_experiments.speed.learning.processes import in_new_process
@@ -69,7 +69,7 @@ def _ours(seed: int, steps: int | None, device: str, launched: float) -> dict[st
         policy = train(ENV, steps=steps, seed=seed, out=folder, device=device)
         whole, last = _whole_time(device, launched), read_metrics(Path(folder))[-1]
     # A step is played once. Then each epoch takes it forward, and back at twice the cost.
-    passes = 1 + 3 * make_config(ENV).settings["n_epochs"]
+    passes = 1 + 3 * make_run(ENV).settings.model_dump()["n_epochs"]
     operations = 2 * multiply_adds(policy.network) * passes * int(last["steps"])
     return {
         "steps": int(last["steps"]),

@@ -2,21 +2,19 @@
 
 from typing import Any
 
-from card_experiments.configs.run_config import RunConfig
+from card_agents.runs.run import Run
 from card_experiments.speed.learning.meters import now
 from card_experiments.training.checkpoint import Checkpoint
-from card_experiments.training.curriculum import stage_env, stages_of
-from card_experiments.training.loop import make_learner
+from card_experiments.training.stages import make_learner
 
 
-def fresh_learner(run: RunConfig) -> Any:
+def fresh_learner(run: Run) -> Any:
     """The learner of a run's last stage, with untrained weights."""
-    stage = stages_of(run)[-1]
-    return make_learner(run, stage, stage_env(run, stage), Checkpoint())
+    return make_learner(run, run.stages()[-1], Checkpoint())
 
 
 def timed_update(learner: Any, clock: str = "cpu") -> tuple[float, int]:
     """The seconds and the steps of one more rollout and its update. `clock` names a device."""
     started, steps = now(clock), learner.num_timesteps
-    learner.learn(1, log_interval=None, reset_num_timesteps=False)
+    learner.learn(1)
     return now(clock) - started, learner.num_timesteps - steps

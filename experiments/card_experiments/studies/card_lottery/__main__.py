@@ -1,37 +1,36 @@
 """Drill a finished `hands` run of CardLottery on solved endgames, and write the result as a new run."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 
 from card_agents import load
-from card_agents.runs.folder import CONFIG, WEIGHTS, read_run_config
+from card_agents.runs.folder import WEIGHTS, read_run
 from card_agents.runs.tensors import read_tensors, write_tensors
-from card_agents.system.files import check_writable, write_atomically
+from card_agents.system.files import check_writable
 from card_envs.errors import InputError
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.configs.origins import origin_of
 from card_experiments.studies.card_lottery.drill import ENV_ID, Drill, practise
 from card_experiments.studies.command_line import study_parser
-from card_experiments.training.folder import FILES
+from card_experiments.training.folder import FILES, RunFolder
 
 
 def drill_run(run: Path, out: Path, drill: Drill) -> None:
-    config = read_run_config(run)
-    if (config["env"], config["options"], config["network"]) != (ENV_ID, {}, "hands"):
+    stored = read_run(run)
+    if (stored.env, stored.options, stored.model.name) != (ENV_ID, {}, "hands"):
         raise InputError(f"the drill takes a run of `hands` on {ENV_ID} with no options, which {run} is not")
     if taken := [name for name in FILES if (out / name).exists()]:
         raise InputError(f"{out} already has {', '.join(taken)}: choose another folder")
     if drill.rounds < 1:
         raise InputError(f"--rounds got {drill.rounds}; it takes 1 or more")
     check_writable(out / WEIGHTS)
-    origin, _ = origin_of(ENV_ID, [{"init": str(run)}], {})
+    origin, _ = origin_of(str(run), ENV_ID, {})
+    assert origin is not None
     policy = load(str(run), ENV_ID)
-    for done, loss in enumerate(practise(policy, drill, config["seed"]), 1):
+    for done, loss in enumerate(practise(policy, drill, stored.seed), 1):
         tell(f"round {done} of {drill.rounds}: loss {loss:.3f}")
-    config["network_settings"]["depth"] = len(policy.network.blocks)
-    config |= {"init": (origin or {}) | {"labels": True}, "labels": True, "drill": asdict(drill)}
-    write_atomically(out / CONFIG, json.dumps(config, indent=2) + "\n")
+    model = stored.model.but(settings=stored.model.settings | {"depth": len(policy.network.blocks)})
+    RunFolder(out).write_config(stored.but(model=model, init=origin.but(labels=True)), drill=asdict(drill))
     write_tensors(out / WEIGHTS, policy.state_dict(), read_tensors(run / WEIGHTS)[1])
 
 

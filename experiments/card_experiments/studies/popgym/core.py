@@ -28,7 +28,7 @@ def train_and_score(level: str, seed: int, stage_steps: int = STAGE_STEPS, deals
     from card_agents.networks.core import CoreNetwork
     from card_experiments.studies.popgym.inputs import LastFlip, POPGymTables, SmallTables
     from card_experiments.studies.popgym.learning import play_once
-    from card_experiments.training.loop import training_seeds
+    from card_experiments.training.stages import training_seeds
 
     (match, boards), learner = _PLANS[level], None
     for stage, board in enumerate(boards):

@@ -11,7 +11,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from card_agents import RecurrentMaskablePPO
 from card_envs.engine.definition.records import Array
 from card_experiments.studies.popgym.inputs import POPGymTables, SmallTables
-from card_experiments.training.loop import training_seeds
+from card_experiments.training.stages import training_seeds
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What a user's core or network must keep to, tried before any training."""
