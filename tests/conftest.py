@@ -37,7 +37,7 @@ def workers_that_have_imported_torch(monkeypatch):
     """That import takes longer than a test's cells. A command that runs as a process still spawns."""
     if sys.platform == "linux":
         multiprocessing.set_forkserver_preload(["card_experiments.training.loop", "torch._dynamo"])
-        monkeypatch.setattr("card_experiments.benchmark.local.START_METHOD", "forkserver")
+        monkeypatch.setattr("card_experiments.jobs.local.START_METHOD", "forkserver")
 
 
 @pytest.fixture

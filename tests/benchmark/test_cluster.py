@@ -9,8 +9,8 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-from card_experiments.benchmark.cluster import stranded
 from card_experiments.benchmark.config import read_cells
+from card_experiments.jobs.cluster import stranded
 from support.ray_cluster import ALONE, QUIET_RAY, can_be_alone
 
 COMMON = 'seeds = [0, 1]\nepisodes = 20\nsteps = 512\nenvs = ["ConcentrationSmall"]\n'

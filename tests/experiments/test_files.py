@@ -13,9 +13,9 @@ from card_agents.pretrained import pretrained_folder
 from card_agents.user_input.trust import trusting
 from card_envs import InputError
 from card_envs.engine.runtime import limits
-from card_experiments.benchmark.cluster import resources_for
 from card_experiments.benchmark.config import read_cells
 from card_experiments.configs.resolving import make_run
+from card_experiments.jobs.cluster import resources_for
 from card_experiments.training import train
 
 EVALUATE = "evaluate Lottery random --episodes 3"

@@ -9,8 +9,8 @@ import pytest
 from card_agents import load
 from card_agents.cores import CORES
 from card_experiments import evaluate
-from card_experiments.benchmark.store import Failure, Store
 from card_experiments.cli import main
+from card_experiments.jobs.store import Failure, Store
 from card_experiments.ranking import protocol, published
 from card_experiments.ranking.cells import EVALUATION_SEED
 from card_experiments.ranking.pictures import Painter

@@ -6,7 +6,7 @@ from pathlib import Path
 from card_experiments.benchmark.config import config_path, read_cells
 from card_experiments.benchmark.rows import rows_of
 from card_experiments.benchmark.shipped import SHIPPED
-from card_experiments.benchmark.store import Store
+from card_experiments.jobs.store import Store
 
 RESULTS = Path(__file__).parents[2] / "results"
 PUBLISHED = sorted(set(SHIPPED) - {"quick"})

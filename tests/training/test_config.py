@@ -14,13 +14,13 @@ from card_envs.registry import has_batch
 from card_experiments.benchmark.config import read_cells
 from card_experiments.benchmark.rows import rows_of
 from card_experiments.benchmark.shipped import SHIPPED
-from card_experiments.benchmark.store import Store
 from card_experiments.cli import main
 from card_experiments.configs.files import read_config_file
 from card_experiments.configs.hopeless import known_failure
 from card_experiments.configs.layers import RUN_KEYS, SECTIONS
 from card_experiments.configs.resolving import make_run
 from card_experiments.configs.tuned import tuning_for
+from card_experiments.jobs.store import Store
 from card_experiments.training import train
 from card_experiments.training.rehearsal import rehearse
 from card_experiments.training.stages import training_seeds

@@ -4,14 +4,14 @@ import sys
 from pkgutil import resolve_name
 from typing import Any
 
+from card_agents.user_input.trust import IMPORTED, current_trust
 from card_envs.errors import InputError
-
-# A file's references get here only once they are allowed, so the user has asked for each of these.
-IMPORTED: set[str] = set()
 
 
 def import_object(reference: str) -> Any:
     """The object that "module:name" stands for."""
+    if reference in current_trust().objects:
+        return current_trust().objects[reference]
     module_name, _, name = reference.partition(":")
     if not all(part.isidentifier() for part in (*module_name.split("."), *name.split("."))):
         raise InputError(f"{reference!r} is not of the form module:name")

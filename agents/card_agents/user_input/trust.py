@@ -12,11 +12,12 @@ from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
-from card_agents.user_input.importing import IMPORTED
 from card_envs.errors import InputError
 
 _OUR_PACKAGES = ("card_envs", "card_agents", "card_experiments")
 _OUR_MODELS = ("card_agents.networks.", "card_agents.cores.")
+# A file's references are imported only once they are allowed, so the user has asked for each of these.
+IMPORTED: set[str] = set()
 _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
 
 
@@ -25,12 +26,14 @@ class Trust:
     """What the user has allowed. It can be pickled, and so applied in a worker too.
 
     A command finds its user's `modules` in `folder`. That is never put on `sys.path`, where any library's
-    optional import would run a stray file of its name.
+    optional import would run a stray file of its name. `objects` were given from Python, each under a
+    reference, and need not be importable.
     """
 
     files: bool = False
     folder: str | None = None
     modules: set[str] = field(default_factory=set)
+    objects: dict[str, Any] = field(default_factory=dict)
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -88,7 +91,7 @@ def is_own_code(reference: str) -> bool:
     Every program has imported `os`, so what is called must be a model of ours or the user's own work.
     """
     module, _, name = reference.partition(":")
-    if reference in IMPORTED:
+    if reference in IMPORTED or reference in current_trust().objects:
         return True
     if not (is_own_module(module) or (module.startswith(_OUR_MODELS) and "._" not in module)):
         return False

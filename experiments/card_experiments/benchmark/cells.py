@@ -13,8 +13,8 @@ from card_agents.runs.run import Run
 from card_agents.user_input.importing import import_object
 from card_envs.engine.definition.game import Handicap
 from card_envs.registry import describe, resolve_id
-from card_experiments.benchmark.store import cell_name
 from card_experiments.evaluation.scoring import compare, scores_under
+from card_experiments.jobs.store import cell_name
 from card_experiments.training.loop import carry_out
 
 CURVE_POINTS = 40

@@ -16,13 +16,13 @@ from card_agents.user_input.values import converted, normal_key, normal_keys, re
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task
-from card_experiments.benchmark.fingerprints import fingerprints
 from card_experiments.benchmark.shipped import SHIPPED
 from card_experiments.benchmark.sweeps import sweep
 from card_experiments.configs.files import read_config_file
 from card_experiments.configs.option_parsing import options_as_meant
 from card_experiments.configs.resolving import make_run
 from card_experiments.evaluation.episodes import MAX_EPISODES, MAX_SEED
+from card_experiments.jobs.fingerprints import fingerprints
 from card_experiments.training.rehearsal import rehearse
 
 MAX_CELLS = 10_000

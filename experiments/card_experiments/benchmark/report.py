@@ -9,8 +9,8 @@ from card_envs.engine.definition.game import Handicap
 from card_experiments.benchmark.cells import Task
 from card_experiments.benchmark.pictures import Painter
 from card_experiments.benchmark.rows import Row, by_task, recall_twin, records, status
-from card_experiments.benchmark.store import Failure, Outcome
 from card_experiments.evaluation.text_tables import csv_text, markdown_table, markdown_text
+from card_experiments.jobs.store import Failure, Outcome
 
 REPORT, SCORES_FILE = "report.md", "scores.csv"
 _OPENING = "# Benchmark report"

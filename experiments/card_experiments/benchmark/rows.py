@@ -10,8 +10,8 @@ from card_agents.runs.models import NetworkModel
 from card_envs.engine.definition.options import Options
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import Cell, Task
-from card_experiments.benchmark.store import Failure, Outcome, Store
 from card_experiments.evaluation.intervals import t_figure
+from card_experiments.jobs.store import Failure, Outcome, Store
 
 _MEMORYLESS = ("ppo", "dqn", "mlp")
 _STRUCTURED = ("slot", "deck", "hands")

@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> int:
     require("train", "a benchmark")
     from card_agents.system.files import locked
     from card_experiments.benchmark import config, report, rows
-    from card_experiments.benchmark.store import Store
-    from card_experiments.benchmark.workers import Workers
+    from card_experiments.jobs.store import Store
+    from card_experiments.jobs.workers import Workers
 
     path = config.config_path(args.config)
     cells, workers = config.read_cells(path, args.device), Workers(args.workers, args.ray, arguments.tell)

@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     require("train", "a ranking")
     from card_agents.system.devices import usable_device
     from card_agents.system.files import locked, reserve_files
-    from card_experiments.benchmark.workers import Workers
+    from card_experiments.jobs.workers import Workers
     from card_experiments.ranking import report
     from card_experiments.ranking.plan import make_plan
     from card_experiments.ranking.published import PublishedStore

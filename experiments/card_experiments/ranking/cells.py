@@ -18,8 +18,8 @@ from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import read_metrics, train_if_needed
-from card_experiments.benchmark.store import cell_name
 from card_experiments.evaluation.episodes import Observer, deal_seed, play_episodes, reference_figures
+from card_experiments.jobs.store import cell_name
 from card_experiments.ranking.protocol import PASSING_SCORE, LadderSpec, Rung, rungs_passed, span
 
 EVALUATION_SEED = 2

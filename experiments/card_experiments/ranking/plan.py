@@ -6,9 +6,9 @@ from typing import Any
 
 from card_agents.cores import CORES
 from card_envs.registry import describe
-from card_experiments.benchmark.fingerprints import fingerprints
-from card_experiments.benchmark.store import Store
 from card_experiments.configs.resolving import make_run
+from card_experiments.jobs.fingerprints import fingerprints
+from card_experiments.jobs.store import Store
 from card_experiments.ranking.cells import LadderCell
 from card_experiments.ranking.protocol import (
     GAP_BASE,

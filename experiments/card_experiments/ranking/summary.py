@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from card_experiments.benchmark.store import Failure, Store
+from card_experiments.jobs.store import Failure, Store
 from card_experiments.ranking.cost import measure_costs
 from card_experiments.ranking.plan import Climb, Plan
 from card_experiments.ranking.protocol import GAP_BASE, GAP_CORE, GAP_LADDER, rungs_passed, span

@@ -6,7 +6,7 @@ from typing import Any
 
 from card_agents.cores import CORES
 from card_agents.system.files import write_atomically
-from card_experiments.benchmark.store import CELL_FORMAT, Job, Outcome, Store
+from card_experiments.jobs.store import CELL_FORMAT, Job, Outcome, Store
 from card_experiments.ranking.plan import make_plan
 from card_experiments.ranking.protocol import LADDERS, Budget
 

@@ -10,7 +10,7 @@ from collections.abc import Generator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Final
 
-from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
+from card_experiments.jobs.store import Failure, Job, Outcome, Store, attempt
 
 MAX_WORKERS = 256
 START_METHOD: Final = "spawn"  # A fork would inherit the caller's threads and its hold on a GPU.

@@ -11,7 +11,7 @@ from typing import Any
 from card_agents.runs.folder import WEIGHTS
 from card_agents.system.files import write_atomically
 from card_envs.errors import InputError, require
-from card_experiments.benchmark.store import Failure, Job, Outcome, Store, attempt
+from card_experiments.jobs.store import Failure, Job, Outcome, Store, attempt
 
 RETRIES = 3  # For a cell whose worker or node is lost.
 _CONNECT_SECONDS = 10

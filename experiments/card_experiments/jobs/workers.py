@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from card_agents.system.devices import usable_device
 from card_envs.engine.definition.options import integer
-from card_experiments.benchmark import cluster, local
-from card_experiments.benchmark.store import Failure, Job, Store
+from card_experiments.jobs import cluster, local
+from card_experiments.jobs.store import Failure, Job, Store
 
 
 @dataclass(frozen=True)

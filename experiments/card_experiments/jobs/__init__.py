@@ -1,0 +1,1 @@
+"""Running many cells, here or on a cluster, and keeping their results."""
