@@ -7,6 +7,7 @@ import pickle
 import sys
 import zipfile
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import gymnasium as gym
@@ -23,7 +24,6 @@ import card_envs
 from card_agents import RecurrentMaskablePPO, load
 from card_agents.networks.core import CoreNetwork
 from card_agents.policies.network_policy import NetworkPolicy
-from card_agents.policies.sb3_zips import saved_objects
 from card_envs import InputError
 from card_experiments import evaluate
 from support.sb3_models import every_algorithm, model_of
@@ -108,15 +108,17 @@ def test_a_model_that_a_release_saved_gives_the_probabilities_that_it_gave(relea
 def test_a_model_that_a_release_saved_goes_on_learning():
     for release in ("0.1.0", "0.2.0"):
         path, envs = RELEASED / release / "model.zip", card_envs.make_sb3(ENV, 2, ranks=2, encoding="tokens")
-        model = RecurrentMaskablePPO.load(path, envs, custom_objects=saved_objects(path, {}))
+        model = RecurrentMaskablePPO.load(path, envs)
         assert model.learn(16, reset_num_timesteps=False).num_timesteps == 48
 
 
 def test_a_schedule_that_is_code_needs_trust_only_to_go_on_learning():
     path, envs = RELEASED / "0.2.0/callback/best_model.zip", card_envs.make_sb3(ENV, 2, ranks=2)
-    model = RecurrentMaskablePPO.load(path, envs, custom_objects=saved_objects(path, {}))
+    model = RecurrentMaskablePPO.load(path, envs)
     with pytest.raises(InputError, match=r"for its learning_rate.*trust=True"):
         model.learn(16)
+    given = RecurrentMaskablePPO.load(path, envs, custom_objects={"learning_rate": 0.25}).learn(16)
+    assert given.policy.optimizer.param_groups[0]["lr"] == 0.25
 
 
 class Calls:
@@ -127,8 +129,8 @@ class Calls:
         return self.call
 
 
-def with_entry(key, value, source="model.zip"):
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile("changed.zip", "w") as new:
+def with_entry(key, value):
+    with zipfile.ZipFile(RELEASED / "0.2.0/model.zip") as old, zipfile.ZipFile("changed.zip", "w") as new:
         pickled = {":serialized:": base64.b64encode(pickle.dumps(value)).decode()}
         new.writestr("data", json.dumps(json.loads(old.read("data")) | {key: pickled}))
         new.writestr("policy.pth", old.read("policy.pth"))
@@ -148,8 +150,9 @@ def with_entry(key, value, source="model.zip"):
 )
 def test_what_needs_code_is_refused_with_the_flag_and_nothing_runs(key, value):
     Path("theirs.py").write_text("import os\nos.mkdir('ran')")
-    with pytest.raises(InputError, match="--trust"):
-        load(with_entry(key, value, RELEASED / "0.2.0/model.zip"), ENV, ranks=2)
+    for opening in (partial(load, env_id=ENV, ranks=2), RecurrentMaskablePPO.load):
+        with pytest.raises(InputError, match="--trust"):
+            opening(with_entry(key, value))
     assert not Path("ran").exists() and "theirs" not in sys.modules
 
 
@@ -175,6 +178,19 @@ def test_a_class_that_the_file_holds_loads_with_trust():
     with pytest.raises(InputError, match=r"code of its own, for its policy_kwargs.*--trust"):
         load("model.zip", ENV)
     assert outputs(load("model.zip", ENV, trust=True), in_play()[0]) == outputs(model, in_play()[0])
+
+
+def test_a_class_in_the_users_module_needs_trust_only_until_they_import_it(cli):
+    Path("my_layers.py").write_text("import torch\nclass Bent(torch.nn.Tanh):\n    pass\n")
+    layers = {"activation_fn": import_module("my_layers").Bent}
+    model = model_of(PPO, card_envs.make_sb3(ENV, 2), policy_kwargs=layers)
+    model.save("model.zip")
+    assert_plays_as("model.zip", model)
+    del sys.modules["my_layers"]
+    sys.path[:] = [folder for folder in sys.path if folder != os.getcwd()]
+    command = f"evaluate {ENV} model.zip --episodes 10"
+    assert "'my_layers:Bent'" in cli.refusal(command) and "my_layers" not in sys.modules
+    assert cli.json(f"{command} --trust")[0]["return"] == evaluate(model, ENV, 10)["return"]
 
 
 def test_a_model_for_continuous_actions_is_named():

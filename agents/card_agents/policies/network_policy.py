@@ -10,7 +10,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from card_agents.networks.inputs import State
+from card_agents.cores.state import State
 from card_agents.networks.two_part import TwoPartNetwork
 from card_agents.policies.sampling import SeededSampling
 from card_agents.runs.catalogue import network_class

@@ -6,6 +6,7 @@ An allow-list in `find_class` is not enough, since a pickle can call what it fin
 
 import io
 import pickle
+import sys
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from card_agents.runs.moved_names import MOVED_MODULES
+from card_agents.user_input.trust import current_trust
 from card_envs.engine.definition.fields import Field, Fields
 
 # Classes whose instances are no more than their attributes.
@@ -70,6 +72,8 @@ class _Reader(pickle.Unpickler):
 
 class _Runner(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
+        if module not in sys.modules:
+            current_trust().admit(module)
         return super().find_class(MOVED_MODULES.get(module, module), name)
 
 

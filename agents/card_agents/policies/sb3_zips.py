@@ -18,14 +18,12 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.save_util import open_path
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from card_agents.cores import CORES
 from card_agents.policies import pickles
 from card_agents.policies.sb3_models import SB3Policy
 from card_agents.policies.sb3_statistics import statistics_of
-from card_agents.runs.catalogue import NETWORKS
 from card_agents.system.devices import usable_device
 from card_agents.system.generators import own_generators
-from card_agents.user_input.trust import require_trust
+from card_agents.user_input.trust import current_trust, is_own_code, require_trust
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.definition.variant import Variant
 from card_envs.errors import InputError
@@ -41,16 +39,13 @@ _CLASSES_BY_MODULE = {
     ),
     "sb3_contrib.qrdqn.policies": "QRDQNPolicy MultiInputPolicy",
     "card_agents.learners.sequence_buffer": "SequenceBuffer",
-    "card_agents.networks.core": "CoreNetwork",
     "card_agents.policies.network_policy": "NetworkPolicy",
     "torch.nn.modules.activation": " ".join(torch.nn.modules.activation.__all__),
     "torch.nn.modules.linear": "Identity",
     **{f"torch.optim.{name.lower()}": name for name in ("Adam", "AdamW", "RAdam", "RMSprop", "SGD")},
 }
 _ALLOWED_CLASSES = {
-    *(f"{module}:{name}" for module, names in _CLASSES_BY_MODULE.items() for name in names.split()),
-    *NETWORKS.values(),
-    *CORES.values(),
+    f"{module}:{name}" for module, names in _CLASSES_BY_MODULE.items() for name in names.split()
 }
 _NOT_FOR_PLAY = ("optimizer_class", "optimizer_kwargs", "device")
 _FOR_STATISTICS = (
@@ -91,16 +86,18 @@ class _SavedModel:
         try:
             value = trimmed(pickles.read(content) if is_pickled else entry)
             for reference in _references(value if key == "policy_kwargs" else None):
-                _allowed_class(reference)
+                if not is_own_code(reference):
+                    require_trust(f"{self._name} would run {reference!r}, for its {key}")
+                    current_trust().admit(reference.partition(":")[0])
             return trimmed(pickles.rebuilt(value, _allowed_class))
         except pickles.NeedsCodeError as error:
             what = "code of its own" if str(error).startswith("cloudpickle.") else repr(str(error))
             require_trust(f"{self._name} would run {what}, for its {key}")
-        return trimmed(pickles.run(content) if is_pickled else entry)
+        return trimmed(pickles.run(content))
 
 
 def _allowed_class(reference: str) -> type:
-    if reference not in _ALLOWED_CLASSES:
+    if reference not in _ALLOWED_CLASSES and not is_own_code(reference):
         raise pickles.NeedsCodeError(reference)
     return resolve_name(reference)
 
