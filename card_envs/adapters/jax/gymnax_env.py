@@ -12,6 +12,7 @@ from gymnax.environments.environment import Environment, EnvParams, EnvState
 
 from card_envs.adapters.jax.env import JaxEnv, JaxState
 from card_envs.engine.definition.options import FLAG, integer
+from card_envs.errors import InputError
 
 _NO_LIMIT = 2**31 - 1
 
@@ -88,7 +89,9 @@ class GymnaxEnv(Environment):
     def step_env(
         self, key: jax.Array, state: GymnaxState, action: Any, params: EnvParams
     ) -> tuple[Any, GymnaxState, jax.Array, jax.Array, dict[str, Any]]:
-        _, game, reward, terminated, info = self._game.step(key, getattr(state, "game", state), action)
+        if not isinstance(state, GymnaxState):
+            raise InputError(f"step takes the state from reset or step; got a {type(state).__name__}")
+        _, game, reward, terminated, info = self._game.step(key, state.game, action)
         observation = info.pop("final_obs")
         only_wait = jnp.arange(self.num_actions) == self.num_actions - 1
         info["action_mask"] = mask = jnp.where(terminated, only_wait, game.action_mask)
