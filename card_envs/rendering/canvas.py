@@ -230,8 +230,10 @@ def _units(choice: Choice) -> int:
 
 
 def numbered(count: int) -> list[Choice]:
-    """Buttons for the amounts 1..count as actions 0..count-1. Digit keys choose them, and 0 is ten."""
+    """Buttons for the amounts 1..count as actions 0..count-1. Digit keys choose them, and 0 is ten.
+
+    Above ten there are no keys, since typing 12 would choose 1.
+    """
     return [
-        (str(amount), amount - 1, str(amount % 10) if amount <= 10 else None)
-        for amount in range(1, count + 1)
+        (str(amount), amount - 1, str(amount % 10) if count <= 10 else None) for amount in range(1, count + 1)
     ]

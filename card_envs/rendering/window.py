@@ -11,6 +11,7 @@ from card_envs.rendering.paint import RAIL, Point
 from card_envs.rendering.sdl import Rect, Surface, pygame
 
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
+_SHORTCUT = pygame.KMOD_CTRL | pygame.KMOD_ALT | pygame.KMOD_GUI  # So that Ctrl-C is not the move of C.
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Window:
     def _translate(self, event: pygame.event.Event) -> Event | None:
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
             return Event("close")
-        if event.type == pygame.KEYDOWN:
+        if event.type == pygame.KEYDOWN and not event.mod & _SHORTCUT:
             # The keypad's keys are named "[1]" and "enter".
             key = pygame.key.name(event.key)
             return (

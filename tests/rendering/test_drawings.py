@@ -9,7 +9,7 @@ from card_envs.engine.helpers.cards import RANK_NAMES
 from card_envs.engine.runtime.chosen_deals import parse_card
 from card_envs.registry import resolve_id
 from card_envs.rendering.artist import Artist
-from card_envs.rendering.canvas import SIZE, Canvas
+from card_envs.rendering.canvas import SIZE, Canvas, numbered
 from card_envs.rendering.pieces import card_face
 from card_envs.rendering.sdl import Rect, pygame
 from card_envs.rendering.window import Event
@@ -117,3 +117,8 @@ def test_cards_in_a_tight_fan_can_be_told_apart():
         pygame.image.tobytes(card_face(card, 42).subsurface(0, 0, 20, 40), "RGB") for card in range(52)
     }
     assert len(corners) == 52
+
+
+def test_digits_are_keys_only_where_no_amount_needs_two():
+    assert [key for _, _, key in numbered(10)] == list("1234567890")
+    assert {key for _, _, key in numbered(12)} == {None}

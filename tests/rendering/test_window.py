@@ -16,6 +16,7 @@ import pytest
 from card_envs.registry import resolve_id
 from card_envs.rendering.artist import Artist
 from card_experiments.recording.lineup import Lineup
+from support.menagerie_table import ACTIONS
 
 PATIENCE = 60  # Seconds, enough for a first compile on a busy machine.
 SEED = 3
@@ -54,7 +55,7 @@ class Hands:
             assert self.process.poll() is None and time.monotonic() < deadline, (
                 f"no window is called {title!r}"
             )
-            time.sleep(0.02)
+            time.sleep(0.05)
         (self.window,) = self.send(*ANY_WINDOW).split()
 
     def click(self, x, y):
@@ -161,6 +162,7 @@ def test_menagerie_runs_on_the_real_clock_while_a_person_does_nothing(screen, tm
         screen, "Menagerie", {"max_flips": 3, "opponents": "expert"}, "--out", tmp_path / "g.json"
     ) as hands:
         hands.wait_for("your move 1$")
+        hands.press("ctrl+d")
         hands.press("c")
         hands.wait_for("your move 2$")
         began = time.monotonic()
@@ -170,6 +172,7 @@ def test_menagerie_runs_on_the_real_clock_while_a_person_does_nothing(screen, tm
         assert json.loads(hands.leave())["metrics"]["decision_ms"] == 1000
     actions = json.loads((tmp_path / "g.json").read_text())["seats"]["player_0"]["actions"]
     assert actions[-60:] == [13] * 60
+    assert [ACTIONS[action][0] for action in actions if action < ACTIONS.index("pass")] == ["c"]
 
 
 def test_a_game_left_in_a_resized_window_is_kept_and_can_be_stepped_through(screen, tmp_path):
