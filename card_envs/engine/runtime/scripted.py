@@ -50,11 +50,14 @@ class ScriptedPolicy:
     ) -> tuple[Array, State]:
         """`deterministic` changes nothing: chance is part of how a scripted player plays."""
         observation, action_masks = without_mask(observation, action_masks)
+        if self._remembers:
+            state = self._watch.check_state(state, episode_start)
         tokens = self._as_tokens(np.atleast_2d(observation))
         count = len(tokens)
         if action_masks is None or np.size(action_masks) != count * self.action_space.n:
             raise InputError(
-                f"a scripted player needs action_masks of shape ({count}, {self.action_space.n})"
+                f"a scripted player needs action_masks of shape ({count}, {self.action_space.n}); "
+                "to play without them on purpose, pass all ones"
             )
         masks = np.asarray(action_masks, bool).reshape(count, -1).astype(np.int8, order="C")
         record = self._setup.dtype["blank_memory"]
@@ -65,8 +68,6 @@ class ScriptedPolicy:
                 f"state must be what predict returned for the same {count} tables: one uint8 array of shape "
                 f"{shape} in a tuple; got {memory.dtype} of shape {memory.shape}"
             )
-        if self._remembers:
-            self._watch.check_state(state, episode_start)
         starts = np.full(count, state is None)
         if episode_start is not None:
             starts |= np.asarray(episode_start, bool)
@@ -83,6 +84,7 @@ class ScriptedPolicy:
             masks,
             actions,
         )
+        self._watch.keep((memory,))
         return actions if np.ndim(observation) > 1 else actions[0], (memory,)
 
     def _seeds(self, starts: Array) -> Array:

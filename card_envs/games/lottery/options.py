@@ -78,6 +78,10 @@ class LotteryOptions(Options):
     def action_names(self, seat: int) -> list[str]:
         return [*(f"stake {stake}" for stake in range(1, self.max_stake + 1)), "wait"]
 
+    @property
+    def needs_masks(self) -> bool:
+        return False
+
     def deck_cards(self) -> list[list[int]]:
         return [
             [card for card in range(DECK_SIZE) if card // RANKS in suits or not self.splits_deck]
