@@ -27,7 +27,7 @@ test: .venv/.installed
 OLDEST_TESTS := $(patsubst %,tests/contract/test_%.py,batches checkers conventions jax masked pettingzoo text transcripts) \
 	$(patsubst %,tests/agents/test_%.py,devices loading sb3_models) tests/benchmark/test_cluster.py \
 	tests/benchmark/test_report.py tests/ranking/test_statistics.py tests/recording \
-	tests/rendering/test_render_modes.py tests/training/test_ladders.py
+	tests/engine/test_kernel_cache.py tests/rendering/test_render_modes.py tests/training/test_ladders.py
 # Two versions of Numba would overwrite each other's cache.
 OLDEST_PYTEST := NUMBA_CACHE_DIR=$(CURDIR)/.venvs/oldest/numba .venvs/oldest/bin/python -m pytest --quiet
 test-oldest: .venvs/oldest/.installed

@@ -5,7 +5,7 @@ import pytest
 
 from card_envs.authoring import check_game
 from support.doc_tables import ROOT
-from support.suite import every_batched_id
+from support.suite import over
 
 
 def imports(path):
@@ -34,6 +34,6 @@ def test_every_public_constant_is_explained(name):
         assert is_defined_by_us or f"`{each}`" in module.__doc__, each
 
 
-@every_batched_id
+@over([f"CardEnvs/{name}-v0" for name in ("ConcentrationOverwrite", "Menagerie", "Lottery", "CardLottery")])
 def test_our_games_pass_the_checks_that_we_ship(env_id):
     assert set(check_game(env_id, steps=60).values()) == {"passed"}

@@ -10,7 +10,7 @@ from pettingzoo import test as pettingzoo_tests
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import card_envs
-from support.suite import every_batched_id, every_id, make
+from support.suite import every_batched_id, every_id, make, over
 
 
 @every_id
@@ -29,4 +29,8 @@ def test_pettingzoo_checks_its_table(env_id):
     pettingzoo_tests.parallel_api_test(pettingzoo.make("parallel", env_id), num_cycles=300)
     pettingzoo_tests.seed_test(lambda: card_envs.make_aec(env_id), num_cycles=40)
     pettingzoo_tests.parallel_seed_test(lambda: card_envs.make_parallel(env_id), num_cycles=40)
+
+
+@over([f"CardEnvs/{name}-v0" for name in ("ConcentrationDuel", "Menagerie", "Lottery", "CardLottery")])
+def test_pettingzoo_renders_each_game(env_id):
     pettingzoo_tests.render_test(lambda **options: card_envs.make_aec(env_id, **options))

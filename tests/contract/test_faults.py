@@ -43,7 +43,8 @@ class Repeater:
 def test_repeating_a_move_farms_no_reward(env_id):
     count = int(describe(env_id).action_space().n)
     agents = {str(action): Repeater(action) for action in {0, count // 2, count - 2, count - 1}}
-    comparison = compare(agents, env_id, 300, seed=1000, options={"encoding": "tokens"})
+    options = {"encoding": "tokens"} | ({"max_flips": 60} if "Menagerie" in env_id else {})
+    comparison = compare(agents, env_id, 300, seed=1000, options=options)
     expert = comparison.references[1]["return"]
     for result in comparison.results:
         assert result["return"]["mean"] < expert["mean"]

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import textwrap
 from functools import partial
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -71,39 +70,6 @@ def test_the_core_works_without_any_extra_and_names_the_missing_one():
     assert (score, status) == ("1.0", "2")
     assert 'pip install ".[train]"' in sb3 and 'pip install ".[train]"' in printed.stderr
     assert 'pip install ".[pettingzoo]"' in pettingzoo
-
-
-KERNEL = """
-    import sys
-    sys.path.insert(0, {folder!r})
-    import numba.core.caching
-    if {no_cache}:
-        numba.core.caching.CacheImpl._locator_classes = []
-    from toy.entry import entry
-    print(entry(), sum(entry.stats.cache_hits.values()))
-"""
-
-
-def test_the_cache_follows_an_edited_callee_and_is_optional(tmp_path):
-    package = tmp_path / "toy"
-    package.mkdir()
-    (package / "__init__.py").touch()
-    (package / "entry.py").write_text(
-        "from card_envs.engine.compiler.cache import cached_kernel\nfrom toy.rule import rule\n"
-        "def entry():\n    return rule()\nentry = cached_kernel(entry)\n"
-    )
-
-    def result(value, no_cache=False):
-        rule = f"from card_envs.authoring import compiled\n@compiled\ndef rule():\n    return {value}\n"
-        Path(package / "rule.py").write_text(rule)
-        return run(KERNEL.format(folder=str(tmp_path), no_cache=no_cache)).stdout.split()
-
-    assert [result(1), result(1), result(22), result(22, True)] == [
-        ["1", "0"],
-        ["1", "1"],
-        ["22", "0"],
-        ["22", "0"],
-    ]
 
 
 def test_masks_reach_the_trainer_from_a_spawned_worker():

@@ -100,7 +100,8 @@ def deal_of(env):
     return {"decks": [table["cards"][: env.unwrapped.variant.options.slots]]}
 
 
-@over([id for id in BATCHED_IDS if "Concentration" in id or "CardLottery" in id])
+# In ConcentrationSwaps the cards soon leave the slots to which they were dealt. It has a test of its own.
+@over([id for id in BATCHED_IDS if ("Concentration" in id or "CardLottery" in id) and "Swaps" not in id])
 def test_the_seats_history_replays_on_a_redealt_table(env_id):
     for seed in range(12):
         env, other, length = (
@@ -116,8 +117,7 @@ def test_the_seats_history_replays_on_a_redealt_table(env_id):
         env.unwrapped.redeal(seed)
         again = other.reset(seed=seed, options=deal_of(env))
         assert_same([again, *play(other, again[1], np.random.default_rng(0), length)], history)
-        # Among four cards there is often nothing left to redraw.
-        assert seed % 6 > 1 or "Swaps" in env_id or str(before) != str(env.unwrapped.true_state())
+        assert seed % 6 > 1 or str(before) != str(env.unwrapped.true_state())
 
 
 @every_batched_id

@@ -151,7 +151,7 @@ def test_scripted_opponents_decide_afresh_on_the_card_that_is_now_there(turned):
         fresh.step(np.full(4000, action))
     worlds.set_state(env.unwrapped.get_state())
     worlds.redeal(0)
-    truth, usual = true_state(worlds), true_state(fresh)["has_called"][:, 1].mean()
+    truth, usual = worlds.true_state(), fresh.true_state()["has_called"][:, 1].mean()
     called, is_king = truth["has_called"][:, 1], truth["top"][:, 2] == 12
     assert 0.2 < usual < 0.8 and 50 < is_king.sum() < 3950
     assert called[is_king].mean() == pytest.approx(usual, abs=1.5 / is_king.sum() ** 0.5 + 0.02)
