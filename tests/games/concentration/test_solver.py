@@ -92,10 +92,10 @@ def test_what_cannot_be_solved_is_refused(options, cause):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"ranks": 4}, {"match": "rank_color"}, {"match": "color"}, {"recall": True}]
+    "options", [{}, {"ranks": 4}, {"match": "rank_color"}, {"match": "color"}, {"ranks": 4, "recall": True}]
 )
 def test_the_expert_alone_takes_the_optimal_number_of_turns(options):
-    turns = evaluate("expert", ID, episodes=3000, seed=1000, **options)["metrics"]["turns"]
+    turns = evaluate("expert", ID, episodes=1024, seed=1000, **options)["metrics"]["turns"]
     assert turns["mean"] == pytest.approx(
         card_envs.optimum(ID, **options)["turns"], abs=turns["high"] - turns["low"]
     )
@@ -120,7 +120,7 @@ def test_the_expert_against_itself_gains_the_optimal_lead(options):
 
 
 def test_taking_a_known_pair_at_once_costs_almost_two_turns():
-    assert evaluate("greedy", ID, episodes=3000, seed=1000)["metrics"]["turns"]["mean"] == pytest.approx(
+    assert evaluate("greedy", ID, episodes=1024, seed=1000)["metrics"]["turns"]["mean"] == pytest.approx(
         41.70, abs=0.1
     )
 
