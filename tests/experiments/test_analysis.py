@@ -113,6 +113,7 @@ def test_it_says_what_it_cannot_do(cli):
     assert Path("out/decisions.csv").read_text().splitlines()[1].endswith(",,,")
     assert "at most 1,000,000" in analyse("greedy", "Concentration", 1, decks=2).notes[0]
     assert "simulated clock, with latency_ms" in cli.refusal("analyse MenagerieRealTime expert --out other")
+    assert "unknown option 'seed'" in cli.refusal("analyse Lottery expert --set seed=1 --out other")
     assert "1..20,000" in cli.refusal("analyse Lottery expert --episodes 20001 --out other")
     assert "unknown agent" in cli.refusal("analyse Lottery nobody --out other") and not Path("other").exists()
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.pretrained import PRETRAINED
-from card_agents.runs.folder import CONFIG, is_run_folder, read_run_config
-from card_agents.user_input.trust import allow_imports
+from card_agents.runs.folder import CONFIG, is_run_folder, read_run
+from card_agents.user_input.references import allow_imports
 from card_envs.errors import InputError
 from card_envs.registry import describe
 
@@ -16,10 +16,10 @@ def with_options_of_runs(agents: Sequence[Any], env_id: str, given: Mapping[str,
     """`given`, with the other options of the runs among `agents` that were trained on `env_id`."""
     found: dict[Path, dict[str, Any]] = {}
     for folder in _run_folders(agents, env_id):
-        trained_on, options = _game_of_run(folder)
-        if trained_on == env_id:
-            found[folder] = {name: value for name, value in options.items() if name not in given}
-            allow_imports({"options": found[folder]}, folder / CONFIG, is_run=True)
+        run = read_run(folder)
+        if run.env == env_id:
+            found[folder] = {name: value for name, value in run.options.items() if name not in given}
+            allow_imports({"options": found[folder]}, folder / CONFIG)
     merged = {name: value for options in found.values() for name, value in options.items()}
     for name, value in merged.items():
         if any(options.get(name) != value for options in found.values()):
@@ -40,8 +40,3 @@ def _run_folders(agents: Sequence[Any], env_id: str) -> list[Path]:
         if isinstance(each, str | os.PathLike) and each not in names
     ]
     return [path for path in paths if path.is_dir() and is_run_folder(path)]
-
-
-def _game_of_run(folder: Path) -> tuple[str, dict[str, Any]]:
-    config = read_run_config(folder)
-    return config["env"], config["options"]

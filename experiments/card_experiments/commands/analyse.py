@@ -5,6 +5,7 @@ from pathlib import Path
 
 from card_agents.system.files import check_writable
 from card_envs.errors import require
+from card_envs.registry import describe, without_opponents
 from card_experiments.analysis.folder import (
     DECISIONS,
     display_names,
@@ -51,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
     earlier_analysis(args.out)  # A folder that will be refused is refused before the work.
     agents = list(dict.fromkeys(args.agents))
     options = with_options_of_runs(agents, env_id, options)
+    describe(env_id, **without_opponents(env_id, options))  # Refuses `--set seed=1` and its like.
     analyses = {
         name: analyse(
             agent, env_id, args.episodes, args.seed, args.deterministic, trust=args.trust, **options
