@@ -162,7 +162,7 @@ def test_menagerie_runs_on_the_real_clock_while_a_person_does_nothing(screen, tm
         screen, "Menagerie", {"max_flips": 3, "opponents": "expert"}, "--out", tmp_path / "g.json"
     ) as hands:
         hands.wait_for("your move 1$")
-        hands.press("ctrl+d")
+        hands.press("ctrl+l")
         hands.press("c")
         hands.wait_for("your move 2$")
         began = time.monotonic()
