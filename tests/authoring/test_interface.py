@@ -1,11 +1,13 @@
 import ast
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 from card_envs.authoring import check_game
-from support.doc_tables import ROOT
 from support.suite import over
+
+ROOT = Path(__file__).parents[2]
 
 
 def imports(path):

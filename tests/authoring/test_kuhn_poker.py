@@ -1,17 +1,18 @@
 """The worked example of docs/adding-a-game.md, against the value that Kuhn (1950) found."""
 
 import itertools
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from card_experiments.configs.building import make_config
 
 import card_envs
 from card_envs.authoring import check_game
+from card_experiments.configs.resolving import make_run
 from card_experiments.evaluation.episodes import play_episodes
-from support.doc_tables import ROOT
 
+ROOT = Path(__file__).parents[2]
 KUHN = "examples.kuhn_poker:Example/KuhnPoker-v0"
 FIRST_PLAYERS_VALUE = -1 / 18
 
@@ -61,5 +62,5 @@ def test_each_way_to_end_pays_what_the_rules_say(moves, won):
 
 def test_it_passes_every_check_and_brings_its_own_settings():
     assert set(check_game(KUHN).values()) == {"passed"}
-    assert (make_config(KUHN).agent, make_config(KUHN).steps) == ("mlp", 200_000)
+    assert (make_run(KUHN).model.agent, make_run(KUHN).steps) == ("mlp", 200_000)
     assert gym.make(KUHN).observation_space.shape == (12,)

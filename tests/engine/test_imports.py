@@ -1,10 +1,12 @@
 """What modules may import, read from their source."""
 
 import ast
+from pathlib import Path
 
 import pytest
 
-from support.doc_tables import ROOT
+ROOT = Path(__file__).parents[2]
+
 
 POSIX_MODULES = {"curses", "fcntl", "grp", "posix", "pty", "pwd", "readline", "resource", "termios", "tty"}
 POSIX_NAMES = {

@@ -1,7 +1,8 @@
 import re
 import subprocess
+from pathlib import Path
 
-from support.doc_tables import ROOT
+ROOT = Path(__file__).parents[2]
 
 
 def test_the_rules_of_every_game_are_tested_with_bounds_checks():

@@ -26,7 +26,6 @@ from card_envs.engine.definition.layout import (
 from card_envs.engine.definition.options import integer, one_of
 from card_envs.engine.definition.records import Array
 from card_envs.engine.definition.variant import Variant
-from card_envs.engine.runtime import truth
 from card_envs.engine.runtime.chosen_deals import chosen_deal, own_reset_options
 from card_envs.engine.runtime.game_kernels import kernels_for
 from card_envs.engine.runtime.limits import check_memory
@@ -278,12 +277,3 @@ class Batch:
         """Write every table's results afresh, from its state."""
         self.tokens = np.empty_like(self.tokens)
         self._begin(self._free_deal, np.zeros(self.size, bool), np.ones(self.size, bool))
-
-    def true_state(self) -> dict[str, Array]:
-        return truth.true_state(self)
-
-    def action_values(self, seat: int) -> Array:
-        return truth.action_values(self, seat)
-
-    def best_actions(self) -> Array:
-        return truth.best_actions(self)
