@@ -21,9 +21,9 @@ from card_envs.engine.definition.game import Game
 from card_envs.registry import describe
 from card_experiments import analyse, evaluate
 from card_experiments.analysis import save_analyses
-from support.doc_tables import ROOT
 from support.suite import every_batched_id
 
+ROOT = Path(__file__).parents[2]
 SMALL = "CardEnvs/ConcentrationSmall-v0"
 
 
