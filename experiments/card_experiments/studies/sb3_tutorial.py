@@ -1,4 +1,4 @@
-"""Train the two recipes of the Stable-Baselines3 tutorial from five seeds, and print their scores."""
+"""Train the recipes of the Stable-Baselines3 tutorial from five seeds, and print their scores."""
 
 from typing import Any
 
@@ -25,12 +25,20 @@ def reflex(seed: int, callback: Any = None) -> Any:
     return model
 
 
-def recall(seed: int) -> Any:
-    """`MaskablePPO` on 16 cards of ConcentrationEventsRecall."""
+def recall(seed: int, **options: Any) -> Any:
+    """`MaskablePPO` on ConcentrationEventsRecall."""
     from sb3_contrib import MaskablePPO
 
-    env = card_envs.make_sb3("ConcentrationEventsRecall", 256, ranks=4)
+    env = card_envs.make_sb3("ConcentrationEventsRecall", 256, **options)
     return MaskablePPO("MlpPolicy", env, 3e-3, **_SHARED, gamma=0.5, seed=seed).learn(400_000)
+
+
+def memory(seed: int, **options: Any) -> Any:
+    """`RecurrentMaskablePPO` on ConcentrationEvents."""
+    from card_agents import RecurrentMaskablePPO
+
+    env = card_envs.make_sb3("ConcentrationEvents", 256, **options)
+    return RecurrentMaskablePPO("gru", env, 3e-3, **_SHARED, gamma=0.5, seed=seed).learn(400_000)
 
 
 def measure() -> dict[str, Any]:
@@ -38,9 +46,11 @@ def measure() -> dict[str, Any]:
     recipes: list[Any] = [
         (reflex, "MenagerieReflex", {}),
         (recall, "ConcentrationEventsRecall", {"ranks": 4}),
+        (recall, "ConcentrationEventsRecall", {}),
+        (memory, "ConcentrationEvents", {"ranks": 2}),
     ]
     for recipe, env_id, options in recipes:
-        models = [recipe(seed) for seed in SEEDS]
+        models = [recipe(seed, **options) for seed in SEEDS]
         scores = [evaluate(model, env_id, seed=HELD_OUT_SEED, **options)["score"]["mean"] for model in models]
         tell(f"{env_id}: {scores}")
         learner, steps = type(models[0]).__name__, models[0].num_timesteps
@@ -52,7 +62,7 @@ def tables(results: dict[str, Any]) -> list[list[list[str]]]:
     lines = [
         [
             row["learner"],
-            row["env"],
+            ", ".join([row["env"], *(f"{name}={value}" for name, value in row["options"].items())]),
             f"{row['steps']:,}",
             ", ".join(f"{score:.3f}" for score in row["scores"]),
         ]
