@@ -21,7 +21,7 @@ from card_agents.learners.episodes.runners import CompiledRunner, TorchRunner, r
 from card_agents.runs.models import CoreModel
 from card_agents.runs.spaces import spaces_of
 from card_experiments.configs.resolving import make_run
-from card_experiments.speed.learning.updates import fresh_learner
+from card_experiments.speed.learners import fresh_learner
 
 EVENTS = "CardEnvs/ConcentrationEvents-v0"
 STEPS, TABLES = 75, 5

@@ -1,12 +1,8 @@
 """What modules may import, read from their source."""
 
-import ast
-from pathlib import Path
-
 import pytest
 
-ROOT = Path(__file__).parents[2]
-
+from support.imports import dotted_names, imports_in, sources
 
 POSIX_MODULES = {"curses", "fcntl", "grp", "posix", "pty", "pwd", "readline", "resource", "termios", "tty"}
 POSIX_NAMES = {
@@ -20,36 +16,9 @@ POSIX_NAMES = {
 POSIX_ONLY = {f"{module}.{name}" for module, names in POSIX_NAMES.items() for name in names.split()}
 
 
-def nodes(node, into_functions):
-    """All that can run, less what `TYPE_CHECKING` or `hasattr` guards."""
-    yield node
-    is_guarded = isinstance(node, ast.If) and ast.unparse(node.test).startswith(("TYPE_CHECKING", "hasattr("))
-    runs_later = isinstance(node, ast.FunctionDef) and not into_functions
-    for child in ast.iter_child_nodes(node):
-        if not ((is_guarded or runs_later) and child in node.body):
-            yield from nodes(child, into_functions)
-
-
-def dotted_names(source, into_functions):
-    """Every name that is imported, and every attribute of a name."""
-    for node in nodes(ast.parse(source), into_functions):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-            yield f"{node.value.id}.{node.attr}"
-
-
 def needs_posix(source):
     names = dotted_names(source, into_functions=False)
     return {name for name in names if name in POSIX_ONLY or name.partition(".")[0] in POSIX_MODULES}
-
-
-def sources(*folders):
-    found = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
-    assert found
-    return {str(path.relative_to(ROOT)): path.read_text(encoding="utf-8") for path in found}
 
 
 def test_no_module_needs_posix_to_be_imported():
@@ -74,8 +43,7 @@ def test_imports_run_one_way(folder, allowed):
     prefixes = tuple(f"card_envs.{each}." for each in (*allowed.split(), "errors"))
     wrong = [
         (path, name)
-        for path, text in sources(f"card_envs/{folder}").items()
-        for name in dotted_names(text, into_functions=True)
+        for path, name in imports_in(f"card_envs/{folder}")
         if name.startswith(("card_envs.", "card_agents", "card_experiments"))
         and not name.startswith(prefixes)
     ]

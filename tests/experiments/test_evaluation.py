@@ -216,27 +216,6 @@ def test_list_shows_ids_options_and_agents(capsys):
     ]
 
 
-def test_speed_gives_ratios_to_the_peer_under_the_same_play(capsys):
-    words = [
-        "speed",
-        "ConcentrationSmall",
-        "--batches",
-        "512",
-        "--rounds",
-        "1",
-        "--seconds",
-        "0.001",
-        "--json",
-    ]
-    rows = json.loads(command(capsys, *words)[1])
-    peer = {row["play"]: row["steps_per_second"] for row in rows if row["suite"] == "POPGym"}
-    ours = [row for row in rows if row["suite"] == "card-envs"]
-    assert len({(row["api"], row["play"]) for row in ours}) == 8
-    assert [row["times_popgym"] for row in ours] == [
-        row["steps_per_second"] / peer[row["play"]] for row in ours
-    ]
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [

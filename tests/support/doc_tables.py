@@ -23,6 +23,7 @@ from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS
 from card_experiments.ranking.published import PublishedStore
 from card_experiments.ranking.report import gap_table, interval, main_table
 from card_experiments.ranking.summary import summarise
+from card_experiments.speed import tables as speed_tables
 from support.published import RESULTS, published_rows
 
 ROOT = Path(__file__).parents[2]
@@ -126,9 +127,7 @@ def study(name, place="0"):
     """One of the tables that a study prints."""
     module = "popgym.__main__" if name == "popgym" else name
     header, *lines = import_module(f"card_experiments.studies.{module}").tables(results(name))[int(place)]
-    return table(
-        header, [[re.sub(r"PPO, (gru|lstm)$", r"\g<0> network", first), *rest] for first, *rest in lines]
-    )
+    return table(header, lines)
 
 
 def agent_of(row):
@@ -225,9 +224,7 @@ def labels(budget):
 
 
 def learning(part):
-    header, *lines = import_module(f"card_experiments.speed.learning.{part}").tables(
-        results("learning")[part]
-    )[0]
+    header, *lines = speed_tables({part: results("learning")[part]})[0]
     return table(header, lines)
 
 

@@ -33,9 +33,9 @@ SHORTER = {
     "speed": "--rounds 1 --seconds 0.001 --batches 2 --threads 1",
 }
 TINY_RANKING = "--ladder play --steps 100 --seeds 1 --episodes 10 --workers 1 --out tiny"
+TINY_SCAN = {"card_ids": lambda: [CATALOGUE[0].id], "TABLES": 2, "STEPS": 2, "ROUNDS": 1}
 # The studies that are really run, and the constants that make each one short.
 TOKEN_BUDGETS = {
-    "jax_speed": {"card_ids": lambda: [CATALOGUE[0].id], "TABLES": 2, "STEPS": 2, "ROUNDS": 1},
     "pretrained": {"CATALOGUE": CATALOGUE[:1], "EPISODES": {CATALOGUE[0].name: 10}},
     "sb3_tutorial": {"SEEDS": [0]},
     "self_play": {"DEALS": 10},
@@ -70,11 +70,9 @@ def run_line(line):
 def _shortened(words, patch):
     command, first = (*words, "")[:2]
     if "--learning" in words:
-        _assert_tested("card_experiments.speed.learning")
+        _assert_tested("speed.measure(")
         published = results("learning")
-        patch.setattr(
-            "card_experiments.speed.learning.measure", lambda parts, *_: {p: published[p] for p in parts}
-        )
+        patch.setattr("card_experiments.speed.measure", lambda parts, *_: {p: published[p] for p in parts})
         return words
     if command == "benchmark" and first in SHIPPED:
         return [*words, "--report-only"]
@@ -85,8 +83,11 @@ def _shortened(words, patch):
 
 def _run_study(module, arguments, patch):
     budget = TOKEN_BUDGETS.get(module.removeprefix("card_experiments.studies."))
-    if budget is None:
-        _assert_tested(module)
+    if module.endswith("jax_speed"):
+        for name, value in TINY_SCAN.items():
+            patch.setattr(f"card_experiments.speed.parts.jax.{name}", value)
+    elif budget is None:
+        _assert_tested("costs.starts(" if module.endswith("costs") else module)
         patch.setattr("card_experiments.studies.command_line.measure_into", lambda _, name, __: results(name))
     else:
         parse = argparse.ArgumentParser.parse_args

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,7 +12,8 @@ from card_agents.kernels.network import can_compile
 from card_agents.learners.episodes.runners import CompiledRunner
 from card_agents.runs.run import Run
 from card_agents.system.devices import local_device, usable_device
-from card_experiments.speed.learning.updates import fresh_learner, timed_update
+from card_experiments.speed.learners import fresh_learner, update
+from card_experiments.speed.meters import timed
 from card_experiments.training.loop import fixed_arithmetic
 
 STATE_STEPS = 256  # A state that grows is measured after this many.
@@ -36,7 +38,7 @@ def measure_costs(runs: Mapping[str, Run]) -> dict[str, Cost]:
         learners = {core: _learner(run) for core, run in runs.items()}
         for _ in range(_ROUNDS):
             for core, learner in learners.items():
-                spent, steps = timed_update(learner)
+                steps, spent = timed("cpu", partial(update, learner))
                 seconds[core].append(1e6 * spent / steps)
         return {core: Cost(*_sizes(run), round(min(seconds[core]), 1)) for core, run in runs.items()}
 

@@ -10,16 +10,18 @@ from typing import Any
 from card_agents.system.files import check_writable, write_atomically
 from card_envs.errors import InputError, MissingExtraError, require
 from card_experiments.commands.shared.threads import prefer_one_thread
+from card_experiments.evaluation.published import HELD_OUT_SEED as HELD_OUT_SEED
 from card_experiments.evaluation.text_tables import aligned
-
-HELD_OUT_SEED = 2  # The evaluation seed on which nothing is tuned or chosen.
 
 
 @contextmanager
-def study_parser(name: str, summary: str | None) -> Iterator[argparse.ArgumentParser]:
-    """A parser with `--out`. Within the block, a user's mistake ends the program in one line."""
+def study_parser(name: str, summary: str | None, writes: bool = True) -> Iterator[argparse.ArgumentParser]:
+    """A parser, with `--out` if the study writes. In the block, a user's mistake ends it in one line."""
     parser = argparse.ArgumentParser(f"python -m card_experiments.studies.{name}", description=summary)
-    parser.add_argument("--out", type=Path, default=Path(), help="the folder that holds results/ and docs/")
+    if writes:
+        parser.add_argument(
+            "--out", type=Path, default=Path(), help="the folder that holds results/ and docs/"
+        )
     prefer_one_thread()
     try:
         yield parser
@@ -35,6 +37,10 @@ def measure_into(out: Path, name: str, measure: Callable[[], Any]) -> Any:
     return results
 
 
+def print_tables(tables: list[list[list[str]]]) -> None:
+    print("\n\n".join(map(aligned, tables)))
+
+
 def run_study(
     name: str,
     summary: str | None,
@@ -47,4 +53,4 @@ def run_study(
         out = parser.parse_args().out
         for extra in extras:
             require(extra, "this study")
-        print("\n\n".join(map(aligned, tables(measure_into(out, name, measure)))))
+        print_tables(tables(measure_into(out, name, measure)))

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from card_agents.cores import CORES
 from card_agents.pretrained import PRETRAINED, pretrained_folder
-from card_agents.runs.folder import had_labels, read_run_config
+from card_agents.runs.folder import read_run
 from card_envs.catalogue import CATALOGUE
 from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.published import HELD_OUT_SEED
 from card_experiments.evaluation.report import show_figure
 from card_experiments.evaluation.scoring import evaluate
-from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
+from card_experiments.studies.command_line import run_study
 
 # Where the id's own number of deals does not suit. On the wall clock an episode takes about a second, and
 # the default would leave the second digit of a Card Lottery player's score to luck.
@@ -30,24 +30,18 @@ def measure() -> list[dict[str, Any]]:
     return results
 
 
-def _label(config: dict[str, Any]) -> str:
-    if config["core"] is not None:
-        return f"{config['core']} core"
-    return config["agent"] + " network" * (config["agent"] in CORES)
-
-
 def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
     lines = [
         ["id", "agent", "labels", "training steps", "deals", "score", "return", "score from rewards alone"]
     ]
     for result in results:
-        config = read_run_config(pretrained_folder(result["env"], {}))
+        run = read_run(pretrained_folder(result["env"], {}))
         lines.append(
             [
                 result["env"].removeprefix("CardEnvs/"),
-                _label(config),
-                "yes" if had_labels(config) else "no",
-                f"{config['steps']:,}",
+                run.model.label,
+                "yes" if run.had_labels else "no",
+                f"{run.steps:,}",
                 f"{result['episodes']:,}",
                 show_figure(result["score"]),
                 show_figure(result["return"]),

@@ -7,10 +7,9 @@ from card_agents.cores import CORES
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.episodes import deal_seed
-from card_experiments.evaluation.scoring import package_versions
-from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
+from card_experiments.evaluation.published import HELD_OUT_SEED, stamped
+from card_experiments.studies.command_line import run_study
 
-FORMAT = 1
 SEEDS, MOST_STEPS, EPISODES = (0, 1, 2), 1_000_000, 100
 _TABLES, _EPISODE_STEPS, _ROUND_STEPS = 64, 51, 50_000
 _GOOD_ENOUGH = 0.93  # Training stops at this mean return on tuning deals.
@@ -74,7 +73,7 @@ def measure() -> dict[str, Any]:
     for core in CORES:
         runs[core] = [train_and_score(core, seed) for seed in SEEDS]
         tell(f"{core}: {runs[core]}")
-    return {"format": FORMAT, "episodes": EPISODES, "versions": package_versions(), "runs": runs}
+    return stamped(episodes=EPISODES, runs=runs)
 
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:

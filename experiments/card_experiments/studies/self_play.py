@@ -11,12 +11,10 @@ from card_envs.engine.definition.records import Array
 from card_envs.registry import describe
 from card_experiments.evaluation.episodes import Observer, play_episodes
 from card_experiments.evaluation.intervals import figure, resampled_means
+from card_experiments.evaluation.published import HELD_OUT_SEED, stamped
 from card_experiments.evaluation.report import show_figure
-from card_experiments.evaluation.scoring import package_versions
-from card_experiments.evaluation.text_tables import aligned
-from card_experiments.studies.command_line import HELD_OUT_SEED, measure_into, study_parser
+from card_experiments.studies.command_line import measure_into, print_tables, study_parser
 
-FORMAT = 1
 ENV, DEALS = "CardEnvs/ConcentrationDuel-v0", 20_000
 LAST_TURNS = 4  # Two for each player. The solver ignores the limit, so it misjudges these.
 
@@ -68,8 +66,7 @@ def measure(run: Path) -> dict[str, Any]:
         name: against_the_exact_player(agent, config["options"], DEALS, HELD_OUT_SEED)
         for name, agent in agents.items()
     }
-    context = {"format": FORMAT, "deals": DEALS, "seed": HELD_OUT_SEED, "versions": package_versions()}
-    return context | {"config": config, "rows": rows}
+    return stamped(deals=DEALS, seed=HELD_OUT_SEED, config=config, rows=rows)
 
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
@@ -86,4 +83,4 @@ if __name__ == "__main__":
     with study_parser("self_play", __doc__) as parser:
         parser.add_argument("run", type=Path, help="the folder of a finished run")
         args = parser.parse_args()
-        print(aligned(tables(measure_into(args.out, "self_play", lambda: measure(args.run)))[0]))
+        print_tables(tables(measure_into(args.out, "self_play", lambda: measure(args.run))))

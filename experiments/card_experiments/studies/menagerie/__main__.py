@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from card_envs.errors import require
 from card_experiments.evaluation.episodes import check_deals
-from card_experiments.evaluation.scoring import package_versions
+from card_experiments.evaluation.published import stamped
 from card_experiments.studies.command_line import measure_into, study_parser
 from card_experiments.studies.menagerie import measuring, stopping
 
-FORMAT = 1
 # By the name of its file of results: each part's measurement, and its usual number of deals.
 PARTS = {
     "what-matters": (measuring.on_simulated_clock, 1000),
@@ -39,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         check_deals(episodes, args.seed)
         if args.part is None:
             require("train", "the study's picture", "matplotlib")
-        context = {"format": FORMAT, "episodes": episodes, "seed": args.seed, "versions": package_versions()}
+        context = stamped(episodes=episodes, seed=args.seed)
         results = measure_into(args.out, f"menagerie/{part}", lambda: context | measure(episodes, args.seed))
     print(f"wrote {args.out / 'results' / 'menagerie' / part}.json")
     if args.part is None:

@@ -1,6 +1,5 @@
 """The study's measurements, each a share of the cards against three `adult` players."""
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from card_envs.engine.runtime.batch import Batch
 from card_envs.engine.runtime.seating import Seating
 from card_envs.registry import describe
 from card_experiments.analysis import analyse
+from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.episodes import deal_seed, play_episodes
 from card_experiments.evaluation.intervals import figure, resampled_means
 from card_experiments.studies.menagerie import policies
@@ -69,7 +69,7 @@ def on_simulated_clock(episodes: int, seed: int) -> dict[str, Any]:
     }
     results: dict[str, Any] = {}
     for part, plan in plans.items():
-        print(f"measuring {part}", file=sys.stderr)
+        tell(f"measuring {part}")
         results[part] = {
             str(key): share(policy, episodes, seed, **options) for key, (policy, options) in plan.items()
         }
@@ -81,7 +81,7 @@ def on_wall_clock(episodes: int, seed: int, **options: Any) -> dict[str, Any]:
     """The expert as it is, and the same expert made to sleep before each answer."""
     results = {}
     for sleep_ms in (0, SLEEP_MS):
-        print(f"measuring the expert with {sleep_ms} ms of sleep", file=sys.stderr)
+        tell(f"measuring the expert with {sleep_ms} ms of sleep")
         played = play_episodes(policies.Sleepy(sleep_ms / 1000), WALL_CLOCK, episodes, seed, False, options)
         figures = {"share": played.metrics["cards"] / DECK_SIZE, **played.metrics}
         results[str(sleep_ms)] = {name: figure(resampled_means(each)) for name, each in figures.items()}

@@ -5,10 +5,9 @@ from typing import Any
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.episodes import deal_seed
 from card_experiments.evaluation.intervals import t_figure
-from card_experiments.evaluation.scoring import package_versions
-from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
+from card_experiments.evaluation.published import HELD_OUT_SEED, stamped
+from card_experiments.studies.command_line import run_study
 
-FORMAT = 1
 SEEDS, EPISODES = (0, 1, 2), 500
 DEALS = range(deal_seed(HELD_OUT_SEED, 0), deal_seed(HELD_OUT_SEED, EPISODES))
 
@@ -28,7 +27,7 @@ def measure() -> dict[str, Any]:
             "flawless": references.flawless(level),
             "memoryless": float(references.memoryless_returns(level, DEALS).mean()),
         }
-    return {"format": FORMAT, "episodes": EPISODES, "versions": package_versions(), "levels": levels}
+    return stamped(episodes=EPISODES, levels=levels)
 
 
 def with_interval(returns: list[float]) -> list[str]:

@@ -7,11 +7,10 @@ from contextlib import closing
 from typing import Any
 
 from card_experiments.commands.shared.arguments import tell
-from card_experiments.evaluation.scoring import package_versions
+from card_experiments.evaluation.published import stamped
 from card_experiments.studies.command_line import run_study
 from card_experiments.studies.popgym.__main__ import DEALS, SEEDS, with_interval
 
-FORMAT = 1
 CORE = "linear"
 STAGE_STEPS = 150_000
 # Ranks of our own small boards to learn on first, which match as the level does.
@@ -70,13 +69,7 @@ def measure() -> dict[str, Any]:
             "returns": [train_and_score(level, seed) for seed in SEEDS],
         }
         tell(f"{level}: {levels[level]}")
-    return {
-        "format": FORMAT,
-        "core": CORE,
-        "episodes": len(DEALS),
-        "versions": package_versions(),
-        "levels": levels,
-    }
+    return stamped(core=CORE, episodes=len(DEALS), levels=levels)
 
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:

@@ -1,24 +1,36 @@
 """Our environments as subjects: recorded actions, replayed through each API."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 import card_envs
 from card_envs.engine.definition.records import Array
-from card_envs.engine.runtime.batch import Snapshot
+from card_envs.engine.runtime.snapshots import Snapshot
 from card_envs.registry import describe
-from card_experiments.speed.timing import Subject
+from card_experiments.speed.turns import Contestant
 
 PLAYS = ("expert", "random")
 _FILLS = 50
 
 
-@dataclass(frozen=True)
-class _Recording:
+class Subject(NamedTuple):
+    """What a row of results is about."""
+
+    suite: str
+    env: str
+    api: str
+    batch: int = 1
+    threads: int = 1
+    play: str = "random"
+
+
+Entry = tuple[Subject, Contestant]
+
+
+class _Recording(NamedTuple):
     start: Snapshot
     actions: list[Array]
     steps: int  # Without the steps that only reset a table, although their time counts.
@@ -45,17 +57,11 @@ def _record(env_id: str, tables: int, play: str, autoreset_mode: str) -> _Record
     return _Recording(start, recorded, steps)
 
 
-def _subject(
-    env_id: str, api: str, threads: int, play: str, env: Any, recording: _Recording, run: Any
-) -> Subject:
-    def prepare() -> None:
-        env.unwrapped.set_state(recording.start)
-
-    name = env_id.removeprefix("CardEnvs/")
-    return Subject("card-envs", name, api, len(recording.actions[0]), threads, play, prepare, run)
+def _name(env_id: str) -> str:
+    return env_id.removeprefix("CardEnvs/")
 
 
-def batched(env_id: str, tables: int, encoding: str, threads: int, play: str, sb3: bool = False) -> Subject:
+def batched(env_id: str, encoding: str, tables: int, threads: int, play: str, sb3: bool = False) -> Entry:
     make: Any = card_envs.make_sb3 if sb3 else gym.make_vec
     envs = make(env_id, tables, encoding=encoding, threads=threads)
     recording = _record(env_id, tables, play, "SameStep" if sb3 else "NextStep")
@@ -66,10 +72,11 @@ def batched(env_id: str, tables: int, encoding: str, threads: int, play: str, sb
             envs.step(actions)
         return recording.steps
 
-    return _subject(env_id, f"{make.__name__}, {encoding}", threads, play, envs, recording, run)
+    subject = Subject("card-envs", _name(env_id), f"{make.__name__}, {encoding}", tables, threads, play)
+    return subject, Contestant(run, lambda: envs.unwrapped.set_state(recording.start))
 
 
-def filling(env_id: str, tables: int) -> Subject:
+def filling(env_id: str, tables: int) -> Entry:
     """No game at all: the most that this machine can do of writing a batch's features into a new array."""
     size = describe(env_id).fields("features").size * np.dtype(np.float32).itemsize
 
@@ -78,16 +85,17 @@ def filling(env_id: str, tables: int) -> Subject:
             np.empty((tables, size), np.uint8).fill(0)
         return _FILLS * tables
 
-    name = env_id.removeprefix("CardEnvs/")
-    return Subject("numpy", f"{name}'s features", "fill with zeros", tables, 1, "random", lambda: None, run)
+    return Subject("numpy", f"{_name(env_id)}'s features", "fill with zeros", tables), Contestant(run)
 
 
-def single(env_id: str, play: str) -> Subject:
+def single(env_id: str, play: str) -> Entry:
     """Plain `gym.make`, with its default wrappers and encoding."""
-    env, recording = gym.make(env_id), _record(env_id, 1, play, "SameStep")
+    env: Any = gym.make(env_id)
+    recording = _record(env_id, 1, play, "SameStep")
     actions = [int(each[0]) for each in recording.actions]
     env.reset()
-    return _subject(env_id, "gym.make, features", 1, play, env, recording, lambda: replay(env, actions))
+    subject = Subject("card-envs", _name(env_id), "gym.make, features", play=play)
+    return subject, Contestant(lambda: replay(env, actions), lambda: env.unwrapped.set_state(recording.start))
 
 
 def replay(env: Any, actions: list[int]) -> int:

@@ -2,36 +2,28 @@
 
 import statistics
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib import RecurrentPPO
 
-import card_envs
 from card_agents.networks.core import CoreNetwork
 from card_experiments.benchmark.cells import read_metrics
 from card_experiments.configs.resolving import make_run
+from card_experiments.evaluation.published import HELD_OUT_SEED
 from card_experiments.evaluation.scoring import evaluate
-from card_experiments.speed.learning.meters import clock_name, clock_of, now
-from card_experiments.speed.learning.processes import in_new_process
-from card_experiments.studies.command_line import HELD_OUT_SEED
+from card_experiments.speed.learners import recurrent_ppo
+from card_experiments.speed.meters import WALL, in_new_process, now, time_column, time_key
+from card_experiments.speed.turns import Contestant, rates_in_turns
 from card_experiments.training import train
 
 ENV, SEEDS, PEER_STEPS = "ConcentrationEvents", (0, 1, 2, 3, 4), 200_000
-PEER_WIDTH, PEER_TABLES = 128, 64
-PEER_SETTINGS: dict[str, Any] = {"n_steps": 64, "batch_size": 1024, "n_epochs": 3, "seed": 0}
+_STEPS: int | None = None  # Those of the default run.
+_DEALS = 1000
 _MATRIX_SIZE, _GPU_MATRIX_SIZE = 1024, 8192  # Each is enough to keep its device busy.
-
-
-def recurrent_ppo(env_id: str, device: str = "cpu", **policy: Any) -> RecurrentPPO:
-    """sb3-contrib's learner, at the settings of docs/speed.md."""
-    sizes = {"lstm_hidden_size": PEER_WIDTH, "net_arch": [PEER_WIDTH]}
-    env = card_envs.make_sb3(env_id, PEER_TABLES)
-    return RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=policy | sizes, device=device, **PEER_SETTINGS)
 
 
 def multiply_adds(network: CoreNetwork) -> int:
@@ -44,23 +36,25 @@ def multiply_adds(network: CoreNetwork) -> int:
     return weights + 2 * network.initial_state(1)[0].numel()
 
 
+def _multiply(square: Any) -> int:
+    return 2 * len(square @ square) ** 3
+
+
 def matrix_rate(device: str = "cpu") -> float:
     """Operations a second in a large float32 product: the best of a few by torch, and on the CPU by numpy."""
     size = _MATRIX_SIZE if device == "cpu" else _GPU_MATRIX_SIZE
     matrix = np.random.default_rng(0).standard_normal((size, size), np.float32)
-    seconds = []
-    tensor = torch.from_numpy(matrix).to(device)
-    squares: list[Any] = [matrix, tensor] if device == "cpu" else [tensor]
-    for square in squares * 10:
-        started = now(device)
-        square @ square
-        seconds.append(now(device) - started)
-    return 2 * size**3 / min(seconds)
+    squares = {"torch": torch.from_numpy(matrix).to(device), "numpy": matrix}
+    libraries = squares if device == "cpu" else ["torch"]
+    rates = rates_in_turns(
+        {name: Contestant(partial(_multiply, squares[name])) for name in libraries}, 10, device
+    )
+    return max(map(max, rates.values()))
 
 
 def _whole_time(device: str, launched: float) -> dict[str, float]:
     """This process's time so far, imports included."""
-    return {f"{clock_name(device)}_seconds": now(device) if device == "cpu" else time.time() - launched}
+    return {time_key(device, "seconds"): now(device) - (0 if device == "cpu" else launched)}
 
 
 def _ours(seed: int, steps: int | None, device: str, launched: float) -> dict[str, float]:
@@ -76,30 +70,24 @@ def _ours(seed: int, steps: int | None, device: str, launched: float) -> dict[st
         **whole,
         "operations_a_second": operations / float(last["cpu_seconds" if device == "cpu" else "seconds"]),
         "matrix_rate": matrix_rate(device),
-        "score": evaluate(policy, ENV, 1000, HELD_OUT_SEED)["score"]["mean"],
+        "score": evaluate(policy, ENV, _DEALS, HELD_OUT_SEED)["score"]["mean"],
     }
 
 
-def _peer(steps: int, device: str, launched: float) -> dict[str, float]:
+def _peer(device: str, launched: float) -> dict[str, float]:
     torch.set_num_threads(1)
-    model = recurrent_ppo(ENV, device).learn(steps)
+    model = recurrent_ppo(ENV, device).learn(PEER_STEPS)
     return {"steps": model.num_timesteps, **_whole_time(device, launched)}
 
 
-def measure(
-    tell: Callable[[str], None],
-    seeds: Sequence[int] = SEEDS,
-    steps: int | None = None,
-    peer_steps: int = PEER_STEPS,
-    device: str = "cpu",
-) -> dict[str, Any]:
+def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
     tell("compiling")
-    in_new_process(_ours, 0, 1, device, time.time())
+    in_new_process(_ours, 0, 1, device, now(WALL))
     peers, ours = [], []
-    for seed in seeds:  # In turns, so that a change in the machine's speed meets both.
+    for seed in SEEDS:  # In turns, so that a change in the machine's speed meets both.
         tell(f"training RecurrentPPO, and then ours from seed {seed}")
-        peers.append(in_new_process(_peer, peer_steps, device, time.time()))
-        ours.append({"seed": seed, **in_new_process(_ours, seed, steps, device, time.time())})
+        peers.append(in_new_process(_peer, device, now(WALL)))
+        ours.append({"seed": seed, **in_new_process(_ours, seed, _STEPS, device, now(WALL))})
     return {"peers": peers, "ours": ours}
 
 
@@ -109,7 +97,7 @@ def _percent(share: float) -> str:
 
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
     peers, runs = results["peers"], results["ours"]
-    seconds, heading = clock_of(peers[0], "seconds")
+    seconds, heading = time_column(peers[0], "seconds")
     peer_seconds = [peer[seconds] for peer in peers]
     usual = statistics.median(peer_seconds)
     limit = statistics.median(run["matrix_rate"] for run in runs)

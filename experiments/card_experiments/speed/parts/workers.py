@@ -1,13 +1,11 @@
 """A whole ranking, from the command's start to its report, by one worker and by two."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from card_agents.cores import CORES
+from card_experiments.speed.meters import python_seconds
 
 RANKING = (*CORES, "--quick")
 GPU_RANKING = ("linear", "--quick")  # One core, as when you rank your own: there all of it runs in torch.
@@ -16,14 +14,12 @@ _WARM_UP = ("--steps", "1", "--seeds", "1", "--episodes", "10")
 
 def _seconds(words: Sequence[str], workers: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "card_experiments", "rank", *words, "--retrain", "--out", folder]
-        started = time.perf_counter()
-        subprocess.run([*command, "--workers", str(workers)], check=True, capture_output=True)
-        return time.perf_counter() - started
+        flags = "--retrain", "--out", folder, "--workers", str(workers)
+        return python_seconds("-m", "card_experiments", "rank", *words, *flags)
 
 
-def measure(tell: Callable[[str], None], ranking: Sequence[str] = (), device: str = "cpu") -> dict[str, Any]:
-    ranking = [*(ranking or (RANKING if device == "cpu" else GPU_RANKING)), "--device", device]
+def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
+    ranking = [*(RANKING if device == "cpu" else GPU_RANKING), "--device", device]
     tell("compiling")
     _seconds([*ranking, *_WARM_UP], 1)
     seconds = []

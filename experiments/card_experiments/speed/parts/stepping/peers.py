@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from card_experiments.speed.ours import PLAYS, replay
-from card_experiments.speed.timing import Subject
+from card_experiments.speed.parts.stepping.ours import PLAYS, Entry, Subject, replay
+from card_experiments.speed.turns import Contestant
 
 _STEPS = 2000
 
@@ -47,24 +47,16 @@ def _record_popgym(env: Any, play: str) -> list[int]:
     return actions
 
 
-def _popgym(play: str) -> Subject:
+def _popgym(play: str) -> Entry:
     from popgym.envs.concentration import ConcentrationHard
 
     env = ConcentrationHard()
     actions = _record_popgym(env, play)
-    return Subject(
-        "POPGym",
-        "ConcentrationHard",
-        "Env",
-        1,
-        1,
-        play,
-        lambda: env.reset(seed=0),
-        lambda: replay(env, actions),
-    )
+    contestant = Contestant(lambda: replay(env, actions), lambda: env.reset(seed=0))
+    return Subject("POPGym", "ConcentrationHard", "Env", play=play), contestant
 
 
-def _envpool(batch: int, threads: int) -> Subject:
+def _envpool(batch: int, threads: int) -> Entry:
     import envpool
 
     envs = envpool.make("Blackjack-v1", env_type="gymnasium", num_envs=batch, num_threads=threads, seed=0)
@@ -76,16 +68,14 @@ def _envpool(batch: int, threads: int) -> Subject:
         # Its reset steps, over a third of all, are counted in its favour: its games are so short.
         return actions.size
 
-    return Subject("EnvPool", "Blackjack-v1", "gymnasium", batch, threads, "random", envs.reset, run)
+    return Subject("EnvPool", "Blackjack-v1", "gymnasium", batch, threads), Contestant(run, envs.reset)
 
 
-def _rlcard() -> Subject:
+def _rlcard() -> Entry:
     import rlcard
 
-    env, actions = (
-        rlcard.make("blackjack", config={"seed": 0}),
-        random.Random(0).choices((0, 1), k=_STEPS // 4),
-    )
+    env = rlcard.make("blackjack", config={"seed": 0})
+    actions = random.Random(0).choices((0, 1), k=_STEPS // 4)
 
     def run() -> int:
         for action in actions:
@@ -94,10 +84,10 @@ def _rlcard() -> Subject:
                 env.reset()
         return len(actions)
 
-    return Subject("RLCard", "blackjack", "Env", 1, 1, "random", env.reset, run)
+    return Subject("RLCard", "blackjack", "Env"), Contestant(run, env.reset)
 
 
-def _open_spiel() -> Subject:
+def _open_spiel() -> Entry:
     """Its own C++ API, with the observation that an agent would need. Chance moves are not counted."""
     import pyspiel
 
@@ -121,10 +111,10 @@ def _open_spiel() -> Subject:
                 state.apply_action(action)
         return steps
 
-    return Subject("OpenSpiel", "blackjack", "pyspiel", 1, 1, "random", lambda: None, run)
+    return Subject("OpenSpiel", "blackjack", "pyspiel"), Contestant(run)
 
 
-def installed(batches: Sequence[int], threads: Sequence[int]) -> Iterator[Subject]:
+def installed(batches: Sequence[int], threads: Sequence[int]) -> Iterator[Entry]:
     if find_spec("popgym"):
         yield from map(_popgym, PLAYS)
     if find_spec("rlcard"):

@@ -1,17 +1,19 @@
 """Steps a second and peak memory for each core, in each of the ways in which it can be run."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from card_agents.cores import CORES
 from card_agents.learners.episodes.runners import CompiledRunner, TorchRunner
 from card_experiments.configs.resolving import make_run
-from card_experiments.speed.learning.meters import peak_megabytes, with_fresh_peak
-from card_experiments.speed.learning.updates import fresh_learner, timed_update
+from card_experiments.speed.learners import fresh_learner, update
+from card_experiments.speed.meters import peak_megabytes, with_fresh_peak
+from card_experiments.speed.turns import Contestant, rates_in_turns
 from card_experiments.training.loop import fixed_arithmetic
 
+_RANKS, _ROUNDS = 13, 3
 _COMPILED: dict[str, Any] = {
     "compiled": CompiledRunner,
     "as your own core": partial(CompiledRunner, compile_core=False),
@@ -23,33 +25,28 @@ def _train(core: str, rounds: int, ranks: int, device: str) -> dict[str, Any]:
     """The compiled ways run on the CPU, and torch's on `device`."""
     words = {"core": core, "ladder": [], "options": {"ranks": ranks}}
     ways = _COMPILED | {"all in torch" if device == "cpu" else _ON_THE_GPU: TorchRunner}
-    rates, peaks = {}, []
+    rates: dict[str, list[float]] = {}
+    peaks = []
     with fixed_arithmetic(threads=1):
         learners = {
             each: fresh_learner(make_run("ConcentrationEvents", words | {"device": each}))
             for each in dict.fromkeys(("cpu", device))
         }
-        for way, runner in ways.items():
+        for way, runner in ways.items():  # One after another, so that the first way's peak is its own.
             learner = learners["cpu" if way in _COMPILED else device]
             learner.runner = runner(learner.policy)
-            updates = [timed_update(learner, device) for _ in range(1 + rounds)][1:]  # The first warms up.
-            rates[way] = statistics.median(steps / seconds for seconds, steps in updates)
+            rates |= rates_in_turns({way: Contestant(partial(update, learner))}, rounds, device)
             peaks.append(peak_megabytes(device))
-    return {"steps_a_second": rates, "peak_megabytes": peaks[0 if device == "cpu" else -1]}
+    medians = {way: statistics.median(own) for way, own in rates.items()}
+    return {"steps_a_second": medians, "peak_megabytes": peaks[0 if device == "cpu" else -1]}
 
 
-def measure(
-    tell: Callable[[str], None],
-    cores: Sequence[str] = tuple(CORES),
-    rounds: int = 3,
-    ranks: int = 13,
-    device: str = "cpu",
-) -> dict[str, Any]:
+def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
     results = {}
-    for core in cores:
-        tell(f"training {core}")
+    for core in CORES:
+        tell(f"training the {core} core")
         with_fresh_peak(device, _train, core, 1, 2, device)  # Compiling would count towards the peak.
-        results[core] = with_fresh_peak(device, _train, core, rounds, ranks, device)
+        results[core] = with_fresh_peak(device, _train, core, _ROUNDS, _RANKS, device)
     return results
 
 

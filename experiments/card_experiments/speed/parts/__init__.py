@@ -1,0 +1,1 @@
+"""What `card-envs speed` can measure."""
