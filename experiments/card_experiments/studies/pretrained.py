@@ -5,6 +5,7 @@ from typing import Any
 
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.runs.folder import read_run
+from card_agents.runs.models import CoreModel
 from card_envs.catalogue import CATALOGUE
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.published import HELD_OUT_SEED
@@ -39,7 +40,7 @@ def tables(results: list[dict[str, Any]]) -> list[list[list[str]]]:
         lines.append(
             [
                 result["env"].removeprefix("CardEnvs/"),
-                run.model.label,
+                f"{run.model.name} core" if isinstance(run.model, CoreModel) else run.model.label,
                 "yes" if run.had_labels else "no",
                 f"{run.steps:,}",
                 f"{result['episodes']:,}",
