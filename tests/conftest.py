@@ -1,4 +1,3 @@
-import multiprocessing
 import os
 import sys
 
@@ -32,12 +31,25 @@ def repeatable_chance(monkeypatch):
     )
 
 
+@pytest.fixture(scope="session")
+def idle_workers():
+    workers = []
+    yield workers
+    for worker in workers:
+        worker.stop()
+
+
 @pytest.fixture
-def workers_that_have_imported_torch(monkeypatch):
-    """That import takes longer than a test's cells. A command that runs as a process still spawns."""
-    if sys.platform == "linux":
-        multiprocessing.set_forkserver_preload(["card_experiments.training.loop", "torch._dynamo"])
-        monkeypatch.setattr("card_experiments.jobs.local.START_METHOD", "forkserver")
+def workers_that_have_imported_torch(monkeypatch, idle_workers):
+    """That import takes longer than a test's cells, so the tests hand their workers on."""
+    from card_experiments.jobs.local import LocalPool
+
+    def borrowing(count):
+        pool = LocalPool(count)
+        pool._idle, pool.close = idle_workers, lambda: None
+        return pool
+
+    monkeypatch.setattr("card_experiments.jobs.workers.LocalPool", borrowing)
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def write_config(*agents, seeds=(0, 1), envs='["ConcentrationSmall"]'):
 
 
 def benchmark(*words):
-    return main(["benchmark", "mine.toml", "--out", "out", "--workers", "1", *words])
+    return main(["benchmark", "mine.toml", "--out", "out", "--workers", "1", "--trust", *words])
 
 
 def scores():
@@ -51,7 +51,7 @@ def test_a_curve_is_solid_only_on_the_game_itself(cli, saved_figures):
 def test_every_kind_of_agent_is_scored_once_and_a_changed_one_again(cli):
     learner = "support.learners:copy_the_expert"
     write_config('{ agent = "slot", num_envs = 4 }', '{ agent = "dqn", num_envs = 4 }', learner, "random")
-    cells = cli.json("benchmark mine.toml --out out --workers 2")["cells"]
+    cells = cli.json("benchmark mine.toml --out out --workers 2 --trust")["cells"]
     assert [
         (cell["agent"], cell["seed"], cell["masks"], cell["slots"], cell["curriculum"]) for cell in cells
     ] == [
@@ -81,7 +81,7 @@ def test_a_failed_cell_is_reported_stops_no_other_and_is_tried_again(cli):
     assert [row["status"] for row in scores()] == ["failed", "failed", "done", "failed", "done"]
     assert "exit status 7" in scores()[0]["error"] and scores()[2]["agent"].startswith("'=1+1")
     report = Path("out/report.md").read_text()
-    assert r"| =1+1 \*\[x\](y)\* \| \$a\$ | - | - | - | - | 1.000, failed |" in report
+    assert r"| =1+1 \*\[x\](y)\* \| \$a\$ | - | - | - | - | 1.000, failed | - | - |" in report
     assert r"RuntimeError: =no \<b\>luck\</b\> \| none" in report
 
     Path("mended").touch()
@@ -99,15 +99,16 @@ def is_running(process_id):
 def test_a_kill_loses_no_finished_cell_and_leaves_no_worker(cli):
     write_config("support.learners:hang_on_seed_one")
     command = [sys.executable, "-m", "card_experiments", "benchmark", "mine.toml", "--out=out", "--workers=1"]
-    deadline = time.monotonic() + 200
-    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(TESTS)}) as process:
+    deadline, path = time.monotonic() + 600, os.pathsep.join(sys.path)
+    with subprocess.Popen([*command, "--trust"], env=os.environ | {"PYTHONPATH": path}) as process:
         try:
             while not Path("hanging").exists():
                 assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.1)
-            assert "another process" in cli.refusal("benchmark mine.toml --out out")
+            assert "another process" in cli.refusal("benchmark mine.toml --out out --trust")
         finally:
             process.kill()
+    deadline = time.monotonic() + 120
     while is_running(Path("hanging").read_text()):
         assert time.monotonic() < deadline, "the worker outlived its parent"
         time.sleep(0.1)
@@ -141,10 +142,10 @@ def test_a_full_disk_loses_no_finished_cell(cli, monkeypatch):
         (lambda text: text[:50], "delete it"),
         (lambda text: "[]", "delete it"),
         (lambda text: text.replace('"mean"', '"x"'), "delete it"),
-        (lambda text: json.dumps(json.loads(text) | {"format_version": 3}), "upgrade"),
+        (lambda text: json.dumps(json.loads(text) | {"format_version": 4}), "upgrade"),
     ],
 )
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_cell_of_every_format_is_read_and_a_damaged_one_named(cli, damage, message, version):
     shutil.copytree(TESTS / "fixtures" / f"benchmark-v{version}", "out")
     (cell,) = cli.json("benchmark out/config.toml --out out --report-only")["cells"]

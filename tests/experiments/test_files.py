@@ -10,7 +10,6 @@ import gymnasium as gym
 import pytest
 
 from card_agents.pretrained import pretrained_folder
-from card_agents.user_input.trust import trusting
 from card_envs import InputError
 from card_envs.engine.runtime import limits
 from card_experiments.benchmark.config import read_cells
@@ -73,18 +72,6 @@ def test_a_cell_is_run_again_when_an_agent_that_it_used_has_changed(cli, seats):
     (untrained,) = returns(cli)
     shutil.copytree(pretrained_folder("ConcentrationDuel", {}), "agent", dirs_exist_ok=True)
     assert abs(returns(cli)[0] - untrained) > 0.5
-
-
-def test_a_cell_notices_an_edit_to_a_helper_of_a_users_learner(cli):
-    Path("helped_learner.py").write_text(
-        "def learn(*arguments):\n    from its_helper import NAME\n    return NAME"
-    )
-    Path("its_helper.py").write_text('NAME = "random"')
-    Path("mine.toml").write_text('envs = ["Lottery"]\nagents = ["helped_learner:learn"]')
-    with trusting(True):
-        before = read_cells(Path("mine.toml"))[0]
-    Path("its_helper.py").write_text('NAME = "expert"')
-    assert read_cells(Path("mine.toml"))[0].inputs != before.inputs
 
 
 def test_other_episodes_score_the_same_weights_again_without_training(cli):

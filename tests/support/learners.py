@@ -2,9 +2,28 @@
 
 import os
 import time
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import card_envs
+from card_agents.user_input.importing import import_object
+from card_experiments.jobs.fingerprints import Fingerprints
+
+
+@dataclass
+class Call:
+    """The smallest job: it calls a function."""
+
+    name: str
+    function: str
+    inputs: Fingerprints = field(default_factory=Fingerprints)
+    run, trains = None, False
+
+    def execute(self, folder):
+        return {"value": import_object(self.function)()}
+
+    def headline(self, result):
+        return str(result["value"])
 
 
 def copy_the_expert(env_id, options, steps, seed, out):

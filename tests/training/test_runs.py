@@ -14,8 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import card_agents
 from card_agents.runs.tensors import read_tensors
 from card_envs import InputError
-from card_experiments.benchmark.cells import read_metrics
 from card_experiments.cli import main
+from card_experiments.jobs.training import read_metrics
 from card_experiments.training import recorder, train
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.folder import RunFolder

@@ -11,7 +11,7 @@ from card_agents.learners.episodes.rollout import Tables
 from card_agents.learners.episodes.runners import runner_for
 from card_agents.runs.tensors import read_tensors, write_tensors
 from card_envs import InputError
-from card_experiments.benchmark.cells import read_metrics
+from card_experiments.jobs.training import read_metrics
 from card_experiments.training import recorder, train
 from support import cores
 

@@ -1,25 +1,23 @@
 """A cell is one agent on one task with one seed: trained, evaluated, and kept as one JSON file."""
 
-import csv
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from card_agents.policies.by_name import find_policy
-from card_agents.runs.folder import METRICS, WEIGHTS
 from card_agents.runs.migrations import identity
 from card_agents.runs.run import Run
 from card_agents.user_input.importing import import_object
 from card_envs.engine.definition.game import Handicap
 from card_envs.registry import describe, resolve_id
+from card_experiments.benchmark.migrations import as_first_named
 from card_experiments.evaluation.scoring import compare, scores_under
+from card_experiments.jobs.fingerprints import Fingerprints
 from card_experiments.jobs.store import cell_name
-from card_experiments.training.loop import carry_out
+from card_experiments.jobs.training import read_metrics, train_if_needed
 
 CURVE_POINTS = 40
-# The keys of stored cells, whichever handicap their game has.
-_HANDICAP_VALUES, HANDICAP_SCORES = "latency_ms", "latency_scores"
 
 
 @dataclass(frozen=True)
@@ -47,22 +45,22 @@ class Cell:
     agent: str
     seed: int | None = None
     run: Run | None = None
-    inputs: dict[str, str] = field(default_factory=dict)
+    inputs: Fingerprints = field(default_factory=Fingerprints)
 
     @property
     def trains(self) -> bool:
         return self.kind != "fixed"
 
     def _described(self) -> dict[str, Any]:
-        described = {key: value for key, value in asdict(self).items() if key != "inputs"}
+        described = {key: getattr(self, key) for key in ("label", "kind", "agent", "seed")}
+        described["task"] = asdict(self.task)
         described["run"] = self.run and self.run.as_config()
-        described["task"][_HANDICAP_VALUES] = described["task"].pop("handicap_values")
         return described
 
     @property
     def name(self) -> str:
         described = self._described()
-        described["run"] = self.run and identity(self.run)
+        described |= {"task": as_first_named(described["task"]), "run": self.run and identity(self.run)}
         if not self.trains:
             described["task"]["steps"] = None
         return cell_name(
@@ -88,15 +86,9 @@ class Cell:
             "cpu_seconds": round(seconds, 1),
             "evaluation": comparison.results[0],
             "references": {result["agent"]: result["return"]["mean"] for result in comparison.references},
-            HANDICAP_SCORES: scores_under(handicaps, policy, comparison, task.options),
+            "handicap_scores": scores_under(handicaps, policy, comparison, task.options),
             "curve": _curve([row for row in rows if row.get("return")], self.run),
         }
-
-
-def train_if_needed(run: Run, folder: Path) -> None:
-    # An unfinished run starts again: resumed, it would not give the weights that its seed stands for.
-    if not (folder / WEIGHTS).exists():
-        carry_out(run, folder, overwrite=True)
 
 
 def _policy(cell: Cell, folder: Path) -> Any:
@@ -110,11 +102,6 @@ def _policy(cell: Cell, folder: Path) -> Any:
             resolve_id(task.env), dict(task.options), task.steps, cell.seed, folder
         )
     return cell.agent
-
-
-def read_metrics(folder: Path) -> list[dict[str, str]]:
-    with (folder / METRICS).open() as file:
-        return list(csv.DictReader(file))
 
 
 def _curve(rows: list[dict[str, str]], run: Run | None) -> list[list[float]]:

@@ -176,8 +176,7 @@ def _agent_cells(
         )
         if not run.model.is_ours:
             rehearse(run)
-        opponents = [stage.options.get("opponents") for stage in run.curriculum]
-        inputs = fingerprints(task.env, task.options, [run.model.name, *opponents])
+        inputs = fingerprints(task.env, task.options, run=run)
         yield from (
             Cell(task, label, "ours", run.model.agent, seed, run.but(seed=seed), inputs) for seed in seeds
         )

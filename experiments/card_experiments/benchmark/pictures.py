@@ -13,7 +13,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from card_agents.system.files import replacing
-from card_experiments.benchmark.cells import HANDICAP_SCORES
 from card_experiments.benchmark.rows import Row, by_task
 
 _COLUMNS = 3
@@ -81,7 +80,7 @@ class Painter:
         figure, panels = self._panels(list(tasks), xlabel=handicap.option, ylabel="score")
         for axes, own in zip(panels, tasks.values(), strict=True):
             for row in own:
-                scores = np.array([result[HANDICAP_SCORES] for result in row.results], float)
+                scores = np.array([result["handicap_scores"] for result in row.results], float)
                 color = self._colors[self._name(row)]
                 axes.plot(row.task.handicap_values, scores.mean(0), "o-", color=color, markersize=4)
                 axes.fill_between(

@@ -10,7 +10,7 @@ from card_experiments.benchmark.cells import Task
 from card_experiments.benchmark.pictures import Painter
 from card_experiments.benchmark.rows import Row, by_task, recall_twin, records, status
 from card_experiments.evaluation.text_tables import csv_text, markdown_table, markdown_text
-from card_experiments.jobs.store import Failure, Outcome
+from card_experiments.jobs.job import Failure, Outcome
 
 REPORT, SCORES_FILE = "report.md", "scores.csv"
 _OPENING = "# Benchmark report"
@@ -48,7 +48,7 @@ def write_report(rows: Sequence[Row], folder: Path) -> None:
         *_failures(rows),
         *_curves(finished, painter, folder),
         *_twins(finished),
-        *_handicaps(finished, painter, folder),
+        *_handicaps([row for row in rows if row.figure("return")], painter, folder),
     ]
     write_atomically(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
 

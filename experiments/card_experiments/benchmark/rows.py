@@ -10,8 +10,10 @@ from card_agents.runs.models import NetworkModel
 from card_envs.engine.definition.options import Options
 from card_envs.registry import describe
 from card_experiments.benchmark.cells import Cell, Task
+from card_experiments.benchmark.migrations import migrated
 from card_experiments.evaluation.intervals import t_figure
-from card_experiments.jobs.store import Failure, Outcome, Store
+from card_experiments.jobs.job import Failure, Outcome
+from card_experiments.jobs.store import Store
 
 _MEMORYLESS = ("ppo", "dqn", "mlp")
 _STRUCTURED = ("slot", "deck", "hands")
@@ -76,9 +78,12 @@ class Row:
         return run.settings.model_dump(exclude=run.settings.unused) | run.model.settings | own
 
     def figure(self, name: str) -> dict[str, Any] | None:
-        """`score` or `return`: with a t-interval over seeds, or for a fixed agent the interval over deals."""
+        """`score` or `return`: with a t-interval over seeds, or for a fixed agent the interval over deals.
+
+        None unless every seed has one, since the seeds that fail are no random sample.
+        """
         figures = [result["evaluation"][name] for result in self.results]
-        if not figures or None in figures:
+        if len(figures) < len(self.cells) or None in figures:
             return None
         return t_figure([figure["mean"] for figure in figures]) if self.learns else figures[0]
 
@@ -92,7 +97,8 @@ def rows_of(cells: Iterable[Cell], store: Store) -> list[Row]:
     for cell in cells:
         row = rows.setdefault((cell.task.label, cell.label), Row())
         row.cells.append(cell)
-        row.outcomes.append(store.outcome(cell))
+        outcome = store.outcome(cell)
+        row.outcomes.append(migrated(outcome) if isinstance(outcome, dict) else outcome)
     return list(rows.values())
 
 
@@ -112,7 +118,10 @@ def recall_twin(row: Row, rows: Sequence[Row]) -> Row | None:
 
 
 def status(outcome: Outcome | None) -> str:
-    return "not run" if outcome is None else "failed" if isinstance(outcome, Failure) else "done"
+    """One word for what has come of a cell."""
+    if isinstance(outcome, Failure):
+        return "diverged" if outcome.diverged else "failed"
+    return "not run" if outcome is None else "done"
 
 
 def records(rows: Sequence[Row]) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Train and score ids x agents x seeds, then write the report.
 
-Finished cells are skipped, so it can be stopped and run again. The exit status is 1 if a cell failed.
+Finished cells are skipped, so it can be stopped and run again. The exit status is 1 if a cell failed or
+diverged.
 """
 
 import argparse
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.report_only:
         workers.check_devices(cells)
     store = Store((args.out or Path("runs", f"benchmark-{path.stem}")).expanduser())
-    with locked(store.path):
+    with locked(store.path), workers:
         report.reserve_report_files(store.path, (cell.task for cell in cells))
         if not args.report_only:
             workers.finish(cells, store)
@@ -61,4 +62,4 @@ def run(args: argparse.Namespace) -> int:
         ]
         print(aligned([["task", "agent", "cells", "score (95% interval)"], *lines]))
     arguments.tell(f"The report is {store.path / report.REPORT}")
-    return SOME_FAILED if any(record["status"] == "failed" for record in flat) else 0
+    return SOME_FAILED if any(record["error"] for record in flat) else 0

@@ -4,14 +4,18 @@ import os
 import socket
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import ExitStack, chdir
 from pathlib import Path
 from typing import Any
 
 from card_agents.runs.folder import WEIGHTS
 from card_agents.system.files import write_atomically
 from card_envs.errors import InputError, require
-from card_experiments.jobs.store import Failure, Job, Outcome, Store, attempt
+from card_experiments.jobs.job import Failure, Job, Outcome
+from card_experiments.jobs.orders import Order, attempt, orders_for, safe_path
+from card_experiments.jobs.store import Store
 
 RETRIES = 3  # For a cell whose worker or node is lost.
 _CONNECT_SECONDS = 10
@@ -19,7 +23,7 @@ _LOOK_SECONDS = 30  # With no result for so long, we look at whether the cluster
 _GPU_SHARE = 0.25  # Our networks are far too small to fill one.
 
 
-def check_address(address: str) -> None:
+def _check_address(address: str) -> None:
     """Ray would retry a wrong address for minutes, and takes some words as an order to start a cluster."""
     require("ray", "--ray")
     if address == "auto":
@@ -45,11 +49,16 @@ def _unpack(files: dict[str, bytes], folder: Path) -> None:
         write_atomically(folder / name, content)
 
 
-def _attempt_and_pack(cell: Job, files: dict[str, bytes]) -> tuple[Outcome, dict[str, bytes]]:
+def _attempt_and_pack(order: Order, name: str, files: dict[str, bytes]) -> tuple[Outcome, dict[str, bytes]]:
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary, cell.name)
+        folder = Path(temporary, name)
         _unpack(files, folder)
-        return attempt(cell, folder), _packed(folder)
+        return attempt(order, folder), _packed(folder)
+
+
+def _attempt_alone(order: Order, name: str, files: dict[str, bytes]) -> tuple[Outcome, dict[str, bytes]]:
+    """Ray keeps one `max_calls` for each function."""
+    return _attempt_and_pack(order, name, files)
 
 
 def resources_for(cell: Job, nodes: Sequence[Mapping[str, float]]) -> dict[str, float]:
@@ -83,22 +92,48 @@ def _live_nodes() -> list[dict[str, float]]:
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
-def run_on_ray(
-    cells: Sequence[Job], store: Store, address: str
-) -> Generator[tuple[Job, Outcome], None, None]:
-    """Each cell with its outcome, as it ends."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    import ray
+class RayPool:
+    """Connects when it first has cells to run, and stays connected until it is closed."""
 
-    ray.init(address, log_to_driver=False)
-    try:
-        remote = ray.remote(max_retries=RETRIES)(_attempt_and_pack)
-        nodes = _live_nodes()
-        needs: list[Any] = [resources_for(cell, nodes) for cell in cells]
-        running = {
-            remote.options(**need).remote(cell, _packed(store.prepare(cell)) if cell.run else {}): cell
-            for cell, need in zip(cells, needs, strict=True)
-        }
+    def __init__(self, address: str) -> None:
+        _check_address(address)
+        self._address, self._is_connected, self._undo = address, False, ExitStack()
+
+    def _connect(self) -> None:
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        import ray
+
+        # Ray puts the current folder on every worker's path, and the script's folder if that is on ours.
+        path, sys.path = sys.path, safe_path()
+        try:
+            with chdir(self._undo.enter_context(tempfile.TemporaryDirectory())):
+                ray.init(self._address, log_to_driver=False)
+        finally:
+            sys.path = path
+        self._undo.callback(ray.shutdown)
+        self._is_connected = True
+
+    def run(self, cells: Sequence[Job], store: Store) -> Generator[tuple[Job, Outcome], None, None]:
+        """Each cell with its outcome, as it ends."""
+        if not self._is_connected:
+            self._connect()
+        import ray
+
+        nodes, names = _live_nodes(), [cell.name for cell in cells]
+        needs: Any = {cell.name: resources_for(cell, nodes) for cell in cells}
+        orders, tries = dict(zip(names, orders_for(cells), strict=True)), Counter[str]()
+        # We count the retries, since Ray would retry for ever a cell that it kills for its memory.
+        shared = ray.remote(max_retries=0)(_attempt_and_pack)
+        # Only the end of its process frees a GPU, or forgets a user's modules.
+        alone = ray.remote(max_retries=0, max_calls=1)(_attempt_alone)
+
+        def start(cell: Job) -> Any:
+            need, files = needs[cell.name], _packed(store.prepare(cell)) if cell.run else {}
+            remote = alone if need["num_gpus"] or cell.inputs else shared
+            tries[cell.name] += 1
+            return remote.options(**need).remote(orders[cell.name], cell.name, files)
+
+        running = {start(cell): cell for cell in cells}
         while running:
             ready, _ = ray.wait(list(running), timeout=_LOOK_SECONDS)
             if not ready:
@@ -110,8 +145,14 @@ def run_on_ray(
             try:
                 outcome, files = ray.get(done)
             except ray.exceptions.RayError as error:
+                if tries[cell.name] <= RETRIES:
+                    running[start(cell)] = cell
+                    continue
                 outcome, files = Failure(f"Ray could not run it: {type(error).__name__}", str(error)), {}
             _unpack(files, store.run_folder(cell))
             yield cell, outcome
-    finally:
-        ray.shutdown()
+
+    def close(self) -> None:
+        """Leave the cluster, which goes on running."""
+        self._is_connected = False
+        self._undo.close()

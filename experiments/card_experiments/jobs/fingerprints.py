@@ -1,90 +1,130 @@
-"""Digests of what a cell uses besides its settings: stored agents, and a user's code."""
+"""What a cell uses besides its settings: stored agents, a user's code, and the model that this builds."""
 
-import ast
 import hashlib
-import importlib.util
-import sys
-import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import torch
+
+from card_agents.contract.probes import probe
+from card_agents.contract.trial import alike
+from card_agents.learners.building import untrained_policy
 from card_agents.policies.sb3_models import statistics_paths
 from card_agents.pretrained import PRETRAINED, pretrained_folder
 from card_agents.runs.folder import CONFIG, WEIGHTS, read_run
+from card_agents.runs.run import Run
+from card_agents.system.devices import local_device
+from card_agents.system.generators import own_generators
+from card_agents.user_input.trust import current_trust
 from card_envs.registry import describe, keywords_of, without_opponents
+from card_experiments.jobs.objects import Description
+from card_experiments.jobs.sources import source_files, source_of
 
-_OURS = ("card_envs", "card_agents", "card_experiments")
-_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+_TOLERANCE = 0.02  # Of the largest output. Another machine or device rounds differently.
 
 
-def fingerprints(env_id: str, options: Mapping[str, Any], names: Iterable[str | None]) -> dict[str, str]:
-    """A digest for each of `names`, the opponents and the game, if it stands for files that can change."""
-    keywords = keywords_of(env_id, **options)
-    seated = [name for value in options.values() for name in (value if isinstance(value, list) else [value])]
+@dataclass(frozen=True)
+class Fingerprints:
+    """What `names` stood for in one process, and what `run` built there. The default is of nothing."""
+
+    env_id: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
+    run: Run | None = None
+    objects: Mapping[str, Description] = field(default_factory=dict)  # A worker gets these as described.
+    digests: Mapping[str, str] = field(default_factory=dict)
+    model: Mapping[str, Any] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.digests or self.model)
+
+    def retaken(self) -> Self:
+        """Of the same things, as this process has them now."""
+        contents = {name: list(self._contents(name)) for name in self.names}
+        digests = {name: _digest(b"".join(parts)) for name, parts in contents.items() if parts}
+        return replace(self, digests=digests, model=self.run and _model_of(self.run))
+
+    def as_json(self) -> dict[str, Any]:
+        """The entries that are stored with a result."""
+        return {"inputs": self.digests, "model": self.model}
+
+    def differences(self, stored: Mapping[str, Any]) -> list[str]:
+        """The names that stand for something else in `stored`. What it has no entry for is not compared."""
+        digests, model = stored.get("inputs", self.digests), stored.get("model", self.model)
+        names = [name for name in {**digests, **self.digests} if digests.get(name) != self.digests.get(name)]
+        if not (names or _same_model(model, self.model)):
+            return [self.run.model.name if self.run else "the model"]
+        return names
+
+    def _contents(self, name: str) -> Iterator[bytes]:
+        path, (module, colon, _) = Path(name).expanduser(), name.partition(":")
+        if name in self.objects:
+            yield self.objects[name].digest.encode()
+            for used in sorted(self.objects[name].modules):
+                yield from map(source_of, source_files(used))
+        elif name == PRETRAINED:  # Of every seat, since it may be an opponent.
+            own = without_opponents(self.env_id, self.options)
+            plain = describe(self.env_id, **own).options
+            seats = range(len(plain.seat_names()))
+            folders = {pretrained_folder(self.env_id, own | plain.seated_at(seat)) for seat in seats}
+            yield from ((folder / WEIGHTS).read_bytes() for folder in sorted(folders))
+        elif (path / WEIGHTS).is_file():
+            yield from ((path / file).read_bytes() for file in (CONFIG, WEIGHTS))
+            if not (model := read_run(path).model).is_ours:
+                yield from self._contents(model.name)
+        elif path.suffix.lower() == ".zip" and path.is_file():
+            yield from (file.read_bytes() for file in (path, *statistics_paths(path)) if file.is_file())
+        elif colon:
+            yield from map(source_of, source_files(module))
+
+
+def fingerprints(
+    env_id: str, options: Mapping[str, Any], names: Iterable[str] = (), run: Run | None = None
+) -> Fingerprints:
+    """Of the game, its opponents and `names`. With a `run`, also of its model and its stages' opponents."""
+    boards = [options, *([*run.ladder, *(stage.options for stage in run.curriculum)] if run else [])]
+    values = [value for board in boards for value in board.values()]
+    seated = [name for value in values for name in (value if isinstance(value, list) else [value])]
+    run = run if run and not run.model.is_ours else None
     variant = describe(env_id)
     roster = variant.game.roster(variant.options, 0)
-    found = {}
-    for name in [*names, *seated, keywords["game"], env_id]:
-        if isinstance(name, str) and name not in roster and (files := list(_files(name, env_id, options))):
-            found[name] = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
-    return found
+    used = [*names, run and run.model.name, *seated, keywords_of(env_id, **options)["game"], env_id]
+    kept = tuple(dict.fromkeys(name for name in used if isinstance(name, str) and name not in roster))
+    given = {name: current_trust().objects.get(name.partition("(")[0]) for name in kept}
+    objects = {name: Description(found) for name, found in given.items() if found is not None}
+    return Fingerprints(env_id, options, kept, run, objects).retaken()
 
 
-def _files(name: str, env_id: str, options: Mapping[str, Any]) -> Iterator[Path]:
-    path = Path(name).expanduser()
-    if name == PRETRAINED:  # Of every seat, since it may be an opponent.
-        own = without_opponents(env_id, options)
-        plain = describe(env_id, **own).options
-        folders = {
-            pretrained_folder(env_id, own | plain.seated_at(seat)) for seat in range(len(plain.seat_names()))
-        }
-        yield from (folder / WEIGHTS for folder in sorted(folders))
-    elif (path / WEIGHTS).is_file():
-        yield from (path / CONFIG, path / WEIGHTS)
-        yield from _sources(read_run(path).model.name)
-    elif path.suffix == ".zip" and path.is_file():
-        yield from filter(Path.is_file, [path, *statistics_paths(path)])
-    else:
-        yield from _sources(name)
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
-def _sources(reference: str) -> list[Path]:
-    """The file of a "module:name", and those that it imports, other than installed packages'."""
-    first, colon, _ = reference.partition(":")
-    waiting, files = [first] if colon else [], dict[str, Path]()
-    while waiting:
-        name = waiting.pop()
-        path = None if name in files or name.partition(".")[0] in _OURS else _file_of(name)
-        if path is not None and (name == first or not any(map(path.is_relative_to, _INSTALLED))):
-            files[name] = path
-            if path.name == "__init__.py":  # A package may load its modules by name, as a game's does.
-                waiting += [f"{name}.{inner.stem}" for inner in path.parent.glob("[!_]*.py")]
-            waiting += _imports(path, name if path.name == "__init__.py" else name.rpartition(".")[0])
-    return [files[name] for name in sorted(files)]
+def _model_of(run: Run) -> dict[str, Any]:
+    """The model from a fixed seed. It has no outputs to compare if the seed does not decide them."""
+    outputs = []
+    for _ in range(2):
+        with own_generators(0, []):
+            policy = untrained_policy(run.model, *run.spaces(), local_device(run.device))
+            outputs.append(torch.tensor(*probe(policy).values()).nan_to_num())
+    network = policy.network
+    shapes = [tuple(each.shape) for each in (*network.state_dict().values(), *policy.initial_state(1))]
+    # A setting such as a window or a rate of dropout does not show in a few outputs.
+    numbers = [
+        f"{name}={value:.6g}"
+        for module in network.modules()
+        for name, value in sorted(vars(module).items())
+        if isinstance(value, int | float) and not name.startswith("_")
+    ]
+    return {
+        "structure": _digest(repr([shapes, numbers]).encode()),
+        "outputs": outputs[0].tolist() if alike(*outputs) else [0.0],
+    }
 
 
-def _file_of(module: str) -> Path | None:
-    """Without importing anything new."""
-    package, _, last = module.rpartition(".")
-    if module in sys.modules:
-        origin = getattr(sys.modules[module], "__file__", None)
-    elif not last.isidentifier() or (package and not hasattr(sys.modules.get(package), "__path__")):
-        origin = None
-    else:
-        origin = getattr(importlib.util.find_spec(module), "origin", None)
-    return Path(origin) if origin and origin.endswith(".py") and Path(origin).is_file() else None
-
-
-def _imports(path: Path, package: str) -> Iterator[str]:
-    try:
-        tree = ast.parse(path.read_bytes())
-    except SyntaxError:
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
-            base = ".".join([*parents, *filter(None, [node.module])])
-            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+def _same_model(one: Mapping[str, Any] | None, other: Mapping[str, Any] | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    outputs = torch.tensor(one["outputs"]), torch.tensor(other["outputs"])
+    return one["structure"] == other["structure"] and alike(*outputs, _TOLERANCE)

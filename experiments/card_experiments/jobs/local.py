@@ -1,86 +1,98 @@
-"""Running cells in local processes. A process that dies takes only its own cell with it."""
+"""Running cells in local processes. A process that dies takes only its own cell with it.
 
-import multiprocessing
+`multiprocessing` would put the current folder on a worker's path, and run the user's script again there.
+"""
+
 import os
-import signal
+import pickle
+import subprocess
 import sys
-import threading
 from collections import deque
 from collections.abc import Generator, Sequence
-from multiprocessing.connection import Connection, wait
-from typing import Final
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
 
-from card_experiments.jobs.store import Failure, Job, Outcome, Store, attempt
+from card_experiments.jobs.job import Changed, Failure, Job, Outcome
+from card_experiments.jobs.orders import Order, orders_for, safe_path
+from card_experiments.jobs.store import Store
 
 MAX_WORKERS = 256
-START_METHOD: Final = "spawn"  # A fork would inherit the caller's threads and its hold on a GPU.
 
 
 def usable_cores() -> int:
+    """Those that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _leave_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
-
-
-def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a learner prints must not mix with the result.
-    while True:
-        try:
-            work = pipe.recv()
-        except EOFError:
-            return
-        pipe.send(attempt(*work))
-
-
 class _Worker:
-    """Kept from cell to cell, because importing torch takes longer than a small cell does."""
-
     def __init__(self) -> None:
-        context = multiprocessing.get_context(START_METHOD)
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs,))
-        self.process.start()
-        theirs.close()
+        self.is_used = False
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "card_experiments.jobs.serving"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(safe_path())},
+        )
 
-    def stop(self, patience_seconds: float = 0) -> None:
-        """An idle worker leaves tidily when its pipe closes. A killed one leaks its semaphores."""
-        self.pipe.close()
-        self.process.join(patience_seconds)
+    def ask(self, order: Order, folder: Path) -> Outcome:
+        assert self.process.stdin and self.process.stdout
+        try:
+            pickle.dump(pickle.dumps((order, folder, safe_path())), self.process.stdin)
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.stop()
+            return Failure(f"its process died, with exit status {self.process.returncode}")
+
+    def stop(self) -> None:
+        assert self.process.stdin and self.process.stdout
+        with suppress(OSError):
+            self.process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(10)
         self.process.kill()
-        self.process.join()
+        self.process.wait()
+        self.process.stdout.close()
 
 
-def run_locally(
-    cells: Sequence[Job], store: Store, workers: int
-) -> Generator[tuple[Job, Outcome], None, None]:
-    """Each cell with its outcome, as it ends."""
-    waiting, idle = deque(cells), list[_Worker]()
-    busy: dict[object, tuple[_Worker, Job]] = {}
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < workers:
-                worker, cell = idle.pop() if idle else _Worker(), waiting.popleft()
-                busy[worker.pipe] = worker, cell
-                worker.pipe.send((cell, store.prepare(cell)))
-            for pipe in wait([worker.pipe for worker, _ in busy.values()]):
-                worker, cell = busy.pop(pipe)
-                try:
-                    outcome = worker.pipe.recv()
-                    idle.append(worker)
-                except (EOFError, ConnectionError):
-                    worker.process.join(5)
-                    outcome = Failure(f"its process died, with exit status {worker.process.exitcode}")
-                    worker.stop()
-                yield cell, outcome
-    finally:
-        for worker, _ in busy.values():
-            worker.stop()
-        for worker in idle:
-            worker.stop(patience_seconds=10)
+class LocalPool:
+    """Keeps its processes until it is closed, because importing torch takes longer than a small cell does."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._idle = count, list[_Worker]()
+
+    def run(self, cells: Sequence[Job], store: Store) -> Generator[tuple[Job, Outcome], None, None]:
+        """Each cell with its outcome, as it ends."""
+        waiting = deque(zip(cells, orders_for(cells), strict=True))
+        busy: dict[Future[Outcome], tuple[_Worker, Job, Order]] = {}
+        with ThreadPoolExecutor(self._count) as threads:
+
+            def start(worker: _Worker, cell: Job, order: Order) -> None:
+                busy[threads.submit(worker.ask, order, store.prepare(cell).absolute())] = worker, cell, order
+
+            try:
+                while waiting or busy:
+                    while waiting and len(busy) < self._count:
+                        start(self._free_worker(), *waiting.popleft())
+                    for answer in wait(busy, return_when=FIRST_COMPLETED).done:
+                        (worker, cell, order), outcome = busy.pop(answer), answer.result()
+                        if isinstance(outcome, Changed) and worker.is_used:  # Its modules may be stale.
+                            worker.stop()
+                            start(_Worker(), cell, order)
+                            continue
+                        worker.is_used = True
+                        self._idle.append(worker)
+                        yield cell, outcome
+            finally:
+                for worker, _, _ in busy.values():
+                    worker.process.kill()
+
+    def _free_worker(self) -> _Worker:
+        self._idle[:] = [worker for worker in self._idle if worker.process.poll() is None]
+        return self._idle.pop() if self._idle else _Worker()
+
+    def close(self) -> None:
+        """End every process."""
+        while self._idle:
+            self._idle.pop().stop()

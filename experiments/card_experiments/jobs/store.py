@@ -4,55 +4,20 @@ import hashlib
 import json
 import re
 import shutil
-import traceback
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from card_agents.runs.folder import WEIGHTS, read_run
 from card_agents.runs.migrations import identity
-from card_agents.runs.run import Run
 from card_agents.system.files import write_atomically
 from card_agents.user_input.text_files import read_text
 from card_envs.errors import InputError
+from card_experiments.jobs.job import Failure, Job, Outcome
 
-CELL_FORMAT = 2
-_INPUTS = "inputs.json"
-
-
-class Job(Protocol):
-    """What a store and its workers need of a cell."""
-
-    @property
-    def name(self) -> str:
-        """Its files' name, from `cell_name`."""
-
-    @property
-    def run(self) -> Run | None:
-        """The run that it trains, if that is one of ours."""
-
-    @property
-    def inputs(self) -> dict[str, str]:
-        """Its `fingerprints`."""
-
-    @property
-    def trains(self) -> bool: ...
-
-    def execute(self, folder: Path) -> dict[str, Any]:
-        """Do the work, with `folder` for a run, and return a result that fits in JSON."""
-
-    def headline(self, result: dict[str, Any]) -> str:
-        """A few words for the progress report."""
-
-
-@dataclass(frozen=True)
-class Failure:
-    message: str
-    details: str = ""
-
-
-Outcome = dict[str, Any] | Failure
+CELL_FORMAT = 3
+INPUTS = "inputs.json"  # In a run's folder. Its worker writes it, once it knows what it trained.
+_DIVERGED = "diverged_with"
 
 
 def cell_name(words: Iterable[str], settings: Any) -> str:
@@ -60,14 +25,6 @@ def cell_name(words: Iterable[str], settings: Any) -> str:
     return "_".join(
         re.sub(r"[^A-Za-z0-9]+", "-", word).strip("-")[:60] for word in [*words, _digest(settings)]
     )
-
-
-def attempt(cell: Job, folder: Path) -> Outcome:
-    """Execute the cell. Whatever goes wrong is this cell's alone."""
-    try:
-        return {"format_version": CELL_FORMAT, **cell.execute(folder), "inputs": cell.inputs}
-    except (Exception, SystemExit) as error:
-        return Failure(" ".join(f"{type(error).__name__}: {error}".split()), traceback.format_exc())
 
 
 class Store:
@@ -92,8 +49,8 @@ class Store:
         """
         folder = self.run_folder(cell)
         if cell.run is not None and not _holds(folder, cell):
-            (folder / WEIGHTS).unlink(missing_ok=True)
-            write_atomically(folder / _INPUTS, json.dumps(cell.inputs))
+            for name in (WEIGHTS, INPUTS):
+                (folder / name).unlink(missing_ok=True)
             for sibling in folder.parent.glob(cell.name.rpartition("_")[0] + "_*"):
                 if _holds(sibling, cell):
                     shutil.copytree(
@@ -104,20 +61,21 @@ class Store:
         return folder
 
     def keep(self, cell: Job, outcome: Outcome) -> None:
+        """A cell that diverged is kept as a finished one, and so only for as long as its inputs last."""
         if isinstance(outcome, Failure):
-            write_atomically(self.failure_file(cell), f"{outcome.message}\n\n{outcome.details}")
-        else:
-            write_atomically(
-                self._result_file(cell), json.dumps(outcome | {"checksum": _digest(outcome)}) + "\n"
-            )
-            self.failure_file(cell).unlink(missing_ok=True)
+            if not outcome.diverged:
+                return write_atomically(self.failure_file(cell), f"{outcome.message}\n\n{outcome.details}")
+            outcome = {_DIVERGED: outcome.message} | cell.inputs.as_json()
+        result = {"format_version": CELL_FORMAT} | outcome
+        write_atomically(self._result_file(cell), json.dumps(result | {"checksum": _digest(result)}) + "\n")
+        self.failure_file(cell).unlink(missing_ok=True)
 
     def outcome(self, cell: Job) -> Outcome | None:
         """None if the cell has not been run, or if something that it used has changed since."""
         if self._result_file(cell).exists():
             result = read_result(self._result_file(cell))
-            if result.get("inputs", cell.inputs) == cell.inputs:
-                return result
+            if not cell.inputs.differences(result):
+                return Failure(result[_DIVERGED], diverged=True) if _DIVERGED in result else result
         if self.failure_file(cell).exists():
             return Failure(read_text(self.failure_file(cell)).partition("\n")[0])
         return None
@@ -125,16 +83,18 @@ class Store:
     def is_due(self, cell: Job) -> bool:
         """Whether to run it. Format 1 kept no digests, so such a cell is run again if it trains nothing."""
         outcome = self.outcome(cell)
-        return not isinstance(outcome, dict) or bool(
-            cell.inputs and "inputs" not in outcome and not cell.trains
-        )
+        if isinstance(outcome, dict):
+            return bool(cell.inputs and "inputs" not in outcome and not cell.trains)
+        return outcome is None or not outcome.diverged
 
 
 def _holds(folder: Path, cell: Job) -> bool:
     assert cell.run is not None
     try:
-        inputs = json.loads((folder / _INPUTS).read_text()) if (folder / _INPUTS).exists() else {}
-        if inputs != cell.inputs or not (folder / WEIGHTS).exists():
+        inputs = json.loads(read_text(folder / INPUTS)) if (folder / INPUTS).exists() else {}
+        if "inputs" not in inputs:  # Up to format 2, the file held the digests alone.
+            inputs = {"inputs": inputs, "model": None}
+        if cell.inputs.differences(inputs) or not (folder / WEIGHTS).exists():
             return False
         return identity(read_run(folder)) == json.loads(json.dumps(identity(cell.run)))
     except ValueError:

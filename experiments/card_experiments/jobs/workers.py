@@ -2,26 +2,37 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from typing import Self
 
 from card_agents.system.devices import usable_device
 from card_envs.engine.definition.options import integer
-from card_experiments.jobs import cluster, local
-from card_experiments.jobs.store import Failure, Job, Store
+from card_experiments.jobs.cluster import RayPool
+from card_experiments.jobs.job import Failure, Job
+from card_experiments.jobs.local import MAX_WORKERS, LocalPool, usable_cores
+from card_experiments.jobs.store import Store
 
 
-@dataclass(frozen=True)
 class Workers:
-    """`count` local processes, by default one a core, or else the Ray cluster at `ray`."""
+    """`count` local processes, by default one a core, or else the Ray cluster at `ray`.
 
-    count: int | None = None
-    ray: str | None = None
-    tell: Callable[[str], None] = lambda news: None
+    They start when they are first needed, and last until the `with` block ends.
+    """
 
-    def __post_init__(self) -> None:
-        integer(1, local.MAX_WORKERS).or_none().check("--workers", self.count)
-        if self.ray is not None:
-            cluster.check_address(self.ray)
+    def __init__(
+        self,
+        count: int | None = None,
+        ray: str | None = None,
+        tell: Callable[[str], None] = lambda news: None,
+    ) -> None:
+        integer(1, MAX_WORKERS).or_none().check("--workers", count)
+        self.count, self.ray, self.tell = count or usable_cores(), ray, tell
+        self._pool = LocalPool(self.count) if ray is None else RayPool(ray)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._pool.close()
 
     def check_devices(self, cells: Sequence[Job]) -> None:
         """Refuse at once a device that local workers would not find."""
@@ -30,20 +41,18 @@ class Workers:
                 usable_device(device)
 
     def finish(self, cells: Sequence[Job], store: Store) -> None:
-        """Run each cell that is due, and keep its outcome."""
+        """Run each cell that is due, under the trust that is in force, and keep its outcome."""
         due = [cell for cell in cells if store.is_due(cell)]
         self.tell(f"{len(cells) - len(due)} of {len(cells)} cells are finished")
         if not due:
             return
-        if self.ray is None:
-            outcomes = local.run_locally(due, store, self.count or local.usable_cores())
-        else:
-            outcomes = cluster.run_on_ray(due, store, self.ray)
-        with closing(outcomes):
+        with closing(self._pool.run(due, store)) as outcomes:
             for done, (cell, outcome) in enumerate(outcomes, len(cells) - len(due) + 1):
                 store.keep(cell, outcome)
-                if isinstance(outcome, Failure):
-                    news = f"failed: {outcome.message} (see {store.failure_file(cell)})"
-                else:
+                if not isinstance(outcome, Failure):
                     news = cell.headline(outcome)
+                elif outcome.diverged:
+                    news = outcome.message
+                else:
+                    news = f"failed: {outcome.message} (see {store.failure_file(cell)})"
                 self.tell(f"[{done}/{len(cells)}] {cell}: {news}")

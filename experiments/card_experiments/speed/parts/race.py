@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from card_agents.networks.core import CoreNetwork
-from card_experiments.benchmark.cells import read_metrics
 from card_experiments.configs.resolving import make_run
 from card_experiments.evaluation.published import HELD_OUT_SEED
 from card_experiments.evaluation.scoring import evaluate
+from card_experiments.jobs.training import read_metrics
 from card_experiments.speed.learners import recurrent_ppo
 from card_experiments.speed.meters import WALL, in_new_process, now, time_column, time_key
 from card_experiments.speed.turns import Contestant, rates_in_turns
