@@ -1,7 +1,6 @@
 """Trainers that know nothing of this package run on it unmodified."""
 
 import runpy
-import subprocess
 import sys
 from contextlib import closing
 from functools import partial
@@ -95,17 +94,8 @@ def test_the_single_file_example_learns_to_remember_under_masks(monkeypatch):
     assert np.mean(example["train"](args)[-200:]) > 0.9  # Without memory 1/3.
 
 
-def test_the_single_file_example_runs_as_a_script():
-    command = [
-        sys.executable,
-        EXAMPLE,
-        "--env-id",
-        SMALL,
-        "--total-steps",
-        "2000",
-        "--num-envs",
-        "8",
-        "--width",
-        "8",
-    ]
-    assert "mean return" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+def test_the_single_file_example_runs_as_a_script(monkeypatch, capsys):
+    flags = f"--env-id {SMALL} --total-steps 2000 --num-envs 8 --width 8"
+    monkeypatch.setattr(sys, "argv", [str(EXAMPLE), *flags.split()])
+    runpy.run_path(str(EXAMPLE), run_name="__main__")
+    assert "mean return" in capsys.readouterr().out

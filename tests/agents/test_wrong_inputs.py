@@ -64,7 +64,7 @@ class KeepsState:
         return actions, None
 
 
-@kinds("pretrained", "padded", "function", RecurrentPPO, RecurrentMaskablePPO, GreedyDQNPolicy)
+@kinds("pretrained", "padded", "greedy", "function", RecurrentPPO, RecurrentMaskablePPO, GreedyDQNPolicy)
 def test_the_evaluator_that_drops_the_state_gets_the_right_episodes(kind):
     def episodes(wrapper):
         torch.manual_seed(0)

@@ -222,7 +222,7 @@ def test_list_shows_ids_options_and_agents(capsys):
         ("evaluate Nothing expert", "unknown card-envs id 'Nothing'"),
         ("evaluate Lottery nobody", "unknown agent 'nobody'"),
         ("evaluate Lottery no_module:agent", "cannot import no_module"),
-        ("evaluate Lottery expert --set players=2", "option players got 2"),
+        ("evaluate Lottery expert --set players=2", "a whole number in 3..8"),
         ("evaluate Lottery expert --set players", "it takes NAME=VALUE"),
         ("evaluate Lottery expert --episodes 0", "episodes got 0"),
         ("evaluate Lottery expert --seed -1", "seed got -1"),
