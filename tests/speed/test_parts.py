@@ -150,7 +150,7 @@ def test_the_trainers_play_equal_rollouts_and_are_not_taken_for_cores(
         "LONG_RUN_STEPS": 20_000,
         "ROUNDS": 1,
         "CATALOGUE": [],
-        "stepping_share": lambda _: 0,
+        "PPO_STEPS": 1,
     }.items():
         monkeypatch.setattr(costs, name, value)
     trainers = speed.tables(speed.measure(["costs"], print))[1]

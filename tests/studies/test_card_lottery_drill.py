@@ -1,5 +1,3 @@
-import copy
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -22,17 +20,17 @@ def position_of(env):
 
 
 def brute_force(env, action, choices_left):
-    """The best return after `action`, found by playing the environment itself."""
-    env = copy.deepcopy(env)
-    _, reward, ended, _, info = env.step(action)
+    """The best return after `action`, found by playing the environment itself, which is then put back."""
+    before = env.get_state()
+    _, best, ended, _, info = env.step(action)
     while not ended and info["action_mask"].sum() == 1:
-        _, reward, ended, _, info = env.step(info["action_mask"].argmax())
-    if ended or not choices_left:
-        return reward if ended else -1.0
-    best = -1.0
-    for card in np.flatnonzero(info["action_mask"]):
-        if (best := max(best, brute_force(env, card, choices_left - 1))) > 0:
-            break
+        _, best, ended, _, info = env.step(info["action_mask"].argmax())
+    if not ended:
+        best = -1.0
+        for card in np.flatnonzero(info["action_mask"]) if choices_left else ():
+            if (best := max(best, brute_force(env, card, choices_left - 1))) > 0:
+                break
+    env.set_state(before)
     return best
 
 

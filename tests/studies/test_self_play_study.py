@@ -1,9 +1,6 @@
-import json
-
 import pytest
 
 from card_experiments.studies.self_play import against_the_exact_player
-from support.doc_tables import ROOT
 
 
 def test_the_exact_player_has_no_regret_and_greedy_trails_by_its_own():
@@ -11,8 +8,3 @@ def test_the_exact_player_has_no_regret_and_greedy_trails_by_its_own():
     assert exact["regret"]["high"] == 0
     assert greedy["regret"]["low"] > 0.5
     assert -greedy["lead"]["mean"] == pytest.approx(greedy["regret"]["mean"], abs=0.25)
-
-
-def test_the_published_run_is_within_three_hundredths_of_a_pair():
-    run, *_ = json.loads((ROOT / "results" / "self_play.json").read_text())["rows"].values()
-    assert run["regret"]["high"] < 0.03

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 import card_envs
+from card_agents.policies.by_name import find_policy
 from card_envs.engine.helpers.cards import DECK_SIZE
 from card_envs.engine.runtime.batch import Batch
 from card_envs.engine.runtime.seating import Seating
 from card_envs.registry import describe
-from card_experiments.analysis import analyse
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.episodes import deal_seed, play_episodes
 from card_experiments.evaluation.intervals import figure, resampled_means
@@ -24,8 +24,8 @@ TICK_MS = 50
 
 
 def share(policy: Any, episodes: int, seed: int, **options: Any) -> dict[str, float]:
-    cards = analyse(policy, SIMULATED, episodes, seed, **options).episodes["cards"]
-    return figure(resampled_means(cards / DECK_SIZE))
+    played = play_episodes(find_policy(policy, SIMULATED, options), SIMULATED, episodes, seed, False, options)
+    return figure(resampled_means(played.metrics["cards"] / DECK_SIZE))
 
 
 def flips_among_adults(players: int, episodes: int, seed: int) -> float:
