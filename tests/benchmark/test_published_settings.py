@@ -1,4 +1,4 @@
-"""The published benchmark keeps to the method that docs/benchmark.md states."""
+"""The published benchmark keeps to the method that docs/results/benchmark.md states."""
 
 import pytest
 

@@ -3,17 +3,17 @@
 import pytest
 
 from card_experiments.benchmark.pictures import Painter
-from card_experiments.benchmark.rows import recall_twin
+from card_experiments.benchmark.rows import with_recall
 from support.published import published_rows
 
 
-def test_a_twin_is_the_same_agent_on_the_same_game_with_recall():
+def test_the_memory_table_pairs_an_agent_with_itself_on_the_same_game_with_recall():
     rows = published_rows("full")
-    twins = {(row.task.label, row.label): twin for row in rows if (twin := recall_twin(row, rows))}
-    with_twins = {"Concentration-v0", "ConcentrationEvents-v0", "Menagerie-v0", "CardLottery-v0"}
-    assert {task for task, _ in twins} == with_twins
-    for (task, agent), twin in twins.items():
-        assert (twin.task.label, twin.label) == (task.replace("-v0", "Recall-v0"), agent)
+    pairs = {(row.task.label, row.label): other for row in rows if (other := with_recall(row, rows))}
+    paired = {"Concentration-v0", "ConcentrationEvents-v0", "Menagerie-v0", "CardLottery-v0"}
+    assert {task for task, _ in pairs} == paired
+    for (task, agent), other in pairs.items():
+        assert (other.task.label, other.label) == (task.replace("-v0", "Recall-v0"), agent)
 
 
 @pytest.mark.parametrize("config", ["full", "tuning"])

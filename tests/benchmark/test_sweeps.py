@@ -40,6 +40,17 @@ def test_options_and_steps_are_swept_but_a_line_up_of_opponents_is_not(tmp_path)
     assert len({cell.task.label for cell in found}) == 4
 
 
+def test_ids_and_recipes_are_swept(tmp_path):
+    agents = '{ agent = "mlp", recipe = ["a", "b"] }'
+    top = "recipes = { a.gamma = 0.5, b.gamma = 0.9 }"
+    found = cells(tmp_path, agents, '{ id = ["Lottery", "CardLottery"] }', top)
+    assert [(cell.task.label, cell.label, cell.run.settings.gamma) for cell in found] == [
+        (task, f"mlp, recipe={name}", gamma)
+        for task in ("Lottery-v0", "CardLottery-v0")
+        for name, gamma in (("a", 0.5), ("b", 0.9))
+    ]
+
+
 def test_a_sweep_past_the_limit_is_refused_at_once(tmp_path):
     values = list(range(2, 40))
     with pytest.raises(InputError, match="1,000 combinations"):

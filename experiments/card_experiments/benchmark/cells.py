@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from card_agents.cores import CORES
 from card_agents.policies.by_name import find_policy
 from card_agents.runs.migrations import identity
 from card_agents.runs.run import Run
 from card_agents.user_input.importing import import_object
 from card_envs.engine.definition.game import Handicap
 from card_envs.registry import describe, resolve_id
-from card_experiments.benchmark.migrations import as_first_named
+from card_experiments.benchmark.migrations import as_named
 from card_experiments.evaluation.scoring import compare, scores_under
 from card_experiments.jobs.fingerprints import Fingerprints
 from card_experiments.jobs.store import cell_name
@@ -40,7 +41,7 @@ class Task:
 @dataclass(frozen=True)
 class Cell:
     task: Task
-    label: str
+    stored_label: str  # What the config calls the agent. The cell's files are named after it.
     kind: Literal["ours", "learner", "fixed"]  # Trained by `train`, by a user's function, or not at all.
     agent: str
     seed: int | None = None
@@ -51,20 +52,27 @@ class Cell:
     def trains(self) -> bool:
         return self.kind != "fixed"
 
+    @property
+    def label(self) -> str:
+        """What reports call the agent. A network and a core can have one name, so it says which this is."""
+        first, comma, rest = self.stored_label.partition(", ")
+        if self.run and first in CORES and first in (self.run.model.name, self.run.model.agent):
+            return self.run.model.label + comma + rest
+        return self.stored_label
+
     def _described(self) -> dict[str, Any]:
-        described = {key: getattr(self, key) for key in ("label", "kind", "agent", "seed")}
-        described["task"] = asdict(self.task)
-        described["run"] = self.run and self.run.as_config()
-        return described
+        own = {"label": self.stored_label, "kind": self.kind, "agent": self.agent, "seed": self.seed}
+        return {"task": asdict(self.task), **own, "run": self.run and self.run.as_config()}
 
     @property
     def name(self) -> str:
         described = self._described()
-        described |= {"task": as_first_named(described["task"]), "run": self.run and identity(self.run)}
+        described |= {"task": as_named(described["task"]), "run": self.run and identity(self.run)}
         if not self.trains:
             described["task"]["steps"] = None
         return cell_name(
-            [self.task.label, self.label, *([] if self.seed is None else [f"seed{self.seed}"])], described
+            [self.task.label, self.stored_label, *([] if self.seed is None else [f"seed{self.seed}"])],
+            described,
         )
 
     def __str__(self) -> str:

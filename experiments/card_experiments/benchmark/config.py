@@ -3,30 +3,32 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
-from card_agents.runs.catalogue import AGENTS, CORE, CUSTOM
-from card_agents.runs.models import model_of
+from card_agents.runs.catalogue import AGENTS
 from card_agents.runs.run import SEEDS, STEPS
 from card_agents.user_input.importing import import_object
 from card_agents.user_input.values import converted, normal_key, normal_keys, refuse_unknown
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task
-from card_experiments.benchmark.shipped import SHIPPED
+from card_experiments.benchmark.shipped import RECIPES, SHIPPED
 from card_experiments.benchmark.sweeps import sweep
 from card_experiments.configs.files import read_config_file
+from card_experiments.configs.layers import Layer
+from card_experiments.configs.model_choice import choose_model
 from card_experiments.configs.option_parsing import options_as_meant
 from card_experiments.configs.resolving import make_run
+from card_experiments.configs.tuned import tuning_for
 from card_experiments.evaluation.episodes import MAX_EPISODES, MAX_SEED
 from card_experiments.jobs.fingerprints import fingerprints
 from card_experiments.training.rehearsal import rehearse
 
 MAX_CELLS = 10_000
 _INHERITED = ("agents", "seeds", "steps", "episodes", "evaluation_seed", "device")
+_Table = dict[str, Any]
 _DEFAULTS = {"seeds": [0, 1, 2], "evaluation_seed": 1}
 _CHOICES = ("agent", "network", "core")
 _SET_BY_THE_TASK = ("env", "options", "steps", "seed")
@@ -43,11 +45,12 @@ def config_path(name: str) -> Path:
 def read_cells(path: Path, device: str | None = None) -> list[Cell]:
     """The cells of a config. `device` overrides every device in it."""
     section = normal_keys(read_config_file(path), str(path))
-    refuse_unknown(section, ("format_version", "envs", *_INHERITED), str(path))
+    refuse_unknown(section, ("format_version", "envs", "recipes", *_INHERITED), str(path))
     inherited = _DEFAULTS | {key: section[key] for key in _INHERITED if key in section}
+    recipes = read_config_file(RECIPES) | normal_keys(section.get("recipes", {}), "recipes")
     cells: list[Cell] = []
     for entry in _list(section, "envs"):
-        for cell in _cells_of(entry, inherited, device):
+        for cell in _cells_of(entry, inherited, recipes, device):
             cells.append(cell)
             if len(cells) > MAX_CELLS:
                 raise InputError(f"{path} has more than {MAX_CELLS:,} cells, which is the limit")
@@ -57,7 +60,7 @@ def read_cells(path: Path, device: str | None = None) -> list[Cell]:
     return cells
 
 
-def _list(section: dict[str, Any], key: str) -> list[Any]:
+def _list(section: _Table, key: str) -> list[Any]:
     value = section.get(key)
     if not isinstance(value, list) or not 0 < len(value) <= MAX_CELLS:
         got = "is missing" if value is None else f"got {value!r:.80}"
@@ -65,33 +68,27 @@ def _list(section: dict[str, Any], key: str) -> list[Any]:
     return value
 
 
-def _cells_of(entry: Any, inherited: dict[str, Any], device: str | None) -> Iterator[Cell]:
+def _cells_of(entry: Any, inherited: _Table, recipes: _Table, device: str | None) -> Iterator[Cell]:
     own = normal_keys({"id": entry} if isinstance(entry, str) else entry, "an entry of envs")
     if "id" not in own:
         raise InputError('an entry of envs has no id, such as id = "Concentration"')
-    handicap = describe(converted("id", own["id"], str)).game.handicap
-    known = ("id", "name", "options", *([handicap.option] if handicap else []), *_INHERITED)
-    refuse_unknown(own, known, f"the entry of {own['id']}")
     section = inherited | own
     seeds = [converted("seed", seed, int, SEEDS) for seed in _list(section, "seeds")]
-    for point, words in sweep({key: section[key] for key in ("options", "steps") if key in section}):
-        task = _task(section | point)
-        task = replace(
-            task, label=", ".join([task.label, *(w for w in words if w not in task.label.split(", "))])
-        )
+    devices = {"device": section.get("device")}, {"device": device}
+    for point, words in sweep({key: section[key] for key in ("id", "options", "steps") if key in section}):
+        handicap = describe(converted("id", point["id"], str)).game.handicap
+        known = ("id", "name", "options", *([handicap.option] if handicap else []), *_INHERITED)
+        refuse_unknown(own, known, f"the entry of {point['id']}")
+        task = _task(section | point, words)
         try:
             for agent in _list(section, "agents"):
-                for label, entry in _swept_agents(agent):
-                    devices = (
-                        {"device": section["device"]} if "device" in section else {},
-                        {"device": device} if device else {},
-                    )
-                    yield from _agent_cells(task, label, entry, seeds, devices)
+                for label, table in _swept_agents(agent, recipes, task.env):
+                    yield from _agent_cells(task, label, table, seeds, devices)
         except InputError as error:
             raise InputError(f"on {task.label}: {error}") from None
 
 
-def _task(section: dict[str, Any]) -> Task:
+def _task(section: _Table, swept: list[str]) -> Task:
     typed, options = converted("id", section["id"], str), normal_keys(section.get("options", {}), "options")
     env_id = resolve_id(typed)
     options = options_as_meant(env_id, options)
@@ -103,10 +100,14 @@ def _task(section: dict[str, Any]) -> Task:
         raise InputError(f"the options of {typed} must fit in JSON: {error}") from None
     found = with_opponents_found(env_id, options)
     episodes = describe(env_id, **found).options.evaluation_episodes()
-    label = ", ".join([env_id.removeprefix("CardEnvs/"), *(f"{name}={options[name]}" for name in options)])
+    if "name" in section:
+        words = [converted("name", section["name"], str), *swept]
+    else:
+        words = [env_id.removeprefix("CardEnvs/"), *(f"{name}={options[name]}" for name in options)]
+        words += [word for word in swept if word.startswith("steps=")]
     module = typed.rpartition(":")[0]  # A worker must import it too.
     return Task(
-        label=converted("name", section.get("name", label), str),
+        label=", ".join(words),
         env=f"{module}:{env_id}" if module else env_id,
         options=options,
         steps=converted("steps", section["steps"], int, STEPS)
@@ -118,7 +119,7 @@ def _task(section: dict[str, Any]) -> Task:
     )
 
 
-def _handicap_values(section: dict[str, Any], env_id: str, options: dict[str, Any]) -> list[int]:
+def _handicap_values(section: _Table, env_id: str, options: dict[str, Any]) -> list[int]:
     handicap = describe(env_id).game.handicap
     if handicap is None or handicap.option not in section:
         return []
@@ -128,47 +129,51 @@ def _handicap_values(section: dict[str, Any], env_id: str, options: dict[str, An
     return values
 
 
-def _swept_agents(entry: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    """An entry of `agents` as one labelled entry for each point of its sweep."""
-    section = normal_keys({"agent": entry} if isinstance(entry, str) else entry, "an entry of agents")
-    if not section.keys() & _CHOICES:
-        raise InputError('an entry of agents has no agent, such as agent = "gru" or core = "lstm"')
-    name = converted("name", section.pop("name"), str) if "name" in section else None
-    for choice, choice_words in sweep({key: section[key] for key in _CHOICES if key in section}):
-        typed = {key: converted(key, value, str) for key, value in choice.items()}
-        label = _plain_name(typed) if name is None else ", ".join([name, *choice_words])
-        for point, words in sweep(section | typed, _list_settings(typed)):
-            yield ", ".join([label, *words]), point
+def _swept_agents(entry: Any, recipes: _Table, env_id: str) -> Iterator[tuple[str, _Table]]:
+    """An entry of `agents` as one labelled table for each point of its sweep."""
+    own = normal_keys({"agent": entry} if isinstance(entry, str) else entry, "an entry of agents")
+    for recipe, recipe_words in sweep({"recipe": own.pop("recipe")} if "recipe" in own else {}):
+        section = _with_recipe(own, normal_key(recipe["recipe"]), recipes) if recipe else dict(own)
+        if not section.keys() & _CHOICES:
+            raise InputError('an entry of agents has no agent, such as agent = "gru" or core = "lstm"')
+        name = converted("name", section.pop("name"), str) if "name" in section else None
+        for choice, choice_words in sweep({key: section[key] for key in _CHOICES if key in section}):
+            typed = {key: converted(key, value, str) for key, value in choice.items()}
+            first = [_plain_name(typed)] if name is None else [name, *choice_words]
+            for point, words in sweep(section | typed, _list_settings(typed, env_id)):
+                yield ", ".join([*first, *recipe_words, *words]), point
+
+
+def _with_recipe(own: _Table, name: str, recipes: _Table) -> _Table:
+    """The agent's own keys override the recipe's, also within a section such as `network_settings`."""
+    refuse_unknown([name], recipes, "the recipes")
+    recipe = normal_keys(recipes[name], f"recipe {name}")
+    shared = [key for key in own if isinstance(own[key], dict) and isinstance(recipe.get(key), dict)]
+    return recipe | own | {key: normal_keys(recipe[key], key) | normal_keys(own[key], key) for key in shared}
 
 
 def _plain_name(choice: dict[str, str]) -> str:
-    if "core" in choice:
-        return (
-            f"{normal_key(choice['core'])} core" if normal_key(choice["core"]) in AGENTS else choice["core"]
-        )
-    agent = choice.get("agent", choice.get("network", ""))
-    return normal_key(agent) if normal_key(agent) in AGENTS else agent
+    typed = choice.get("core") or choice.get("agent") or choice.get("network", "")
+    return normal_key(typed) + " core" * ("core" in choice) if normal_key(typed) in AGENTS else typed
 
 
-def _list_settings(choice: dict[str, str]) -> list[str]:
-    """The settings of a user's network or core that take a list as their one value."""
-    network, core = (name if ":" in (name := choice.get(key, "")) else None for key in ("network", "core"))
-    if not (network or core):
+def _is_ours_to_train(section: _Table) -> bool:
+    return "network" in section or "core" in section or normal_key(section["agent"]) in AGENTS
+
+
+def _list_settings(choice: _Table, env_id: str) -> list[str]:
+    """The settings of the model that take a list as their one value."""
+    if not _is_ours_to_train(choice):
         return []
-    model = model_of(CORE, None, core) if core else model_of(CUSTOM, network, None)
+    model = choose_model([Layer("the entry", choice)], tuning_for(resolve_id(env_id), {}).default)
     return [normal_key(name) for name, value in model.defaults().items() if isinstance(value, list)]
 
 
 def _agent_cells(
-    task: Task,
-    label: str,
-    section: dict[str, Any],
-    seeds: list[int],
-    devices: tuple[dict[str, Any], dict[str, Any]],
+    task: Task, label: str, section: _Table, seeds: list[int], devices: tuple[_Table, _Table]
 ) -> Iterator[Cell]:
-    """`devices` are the layers below and above the agent's own entry."""
-    agent = section.get("agent", "")
-    if "network" in section or "core" in section or normal_key(agent) in AGENTS:
+    """`devices` are the layers below and above the agent's own table."""
+    if _is_ours_to_train(section):
         for key in (key for key in _SET_BY_THE_TASK if key in section):
             raise InputError(f"agent {label} cannot set {key}: all agents on an id get the same")
         run = make_run(
@@ -181,6 +186,7 @@ def _agent_cells(
             Cell(task, label, "ours", run.model.agent, seed, run.but(seed=seed), inputs) for seed in seeds
         )
         return
+    agent = section["agent"]
     refuse_unknown(section, ("agent", "name"), f"the entry of agent {agent}")
     if ":" in agent and not Path(agent).exists():
         if not callable(import_object(agent)):

@@ -8,7 +8,7 @@ from card_agents.system.files import reserve_files, write_atomically
 from card_envs.engine.definition.game import Handicap
 from card_experiments.benchmark.cells import Task
 from card_experiments.benchmark.pictures import Painter
-from card_experiments.benchmark.rows import Row, by_task, recall_twin, records, status
+from card_experiments.benchmark.rows import Row, by_task, records, status, with_recall
 from card_experiments.evaluation.text_tables import csv_text, markdown_table, markdown_text
 from card_experiments.jobs.job import Failure, Outcome
 
@@ -47,7 +47,7 @@ def write_report(rows: Sequence[Row], folder: Path) -> None:
         *_scores(rows),
         *_failures(rows),
         *_curves(finished, painter, folder),
-        *_twins(finished),
+        *_memory(finished),
         *_handicaps([row for row in rows if row.figure("return")], painter, folder),
     ]
     write_atomically(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
@@ -90,7 +90,7 @@ def _differences(rows: Sequence[Row]) -> Iterable[str]:
             *(_setting(row.settings[name]) if name in row.settings else "-" for row in ours),
         ]
         for name in names
-        if len({repr(row.settings[name]) for row in ours if name in row.settings}) > 1
+        if len({_setting(row.settings[name]) for row in ours if name in row.settings}) > 1
     ]
     if lines:
         yield markdown_table(["setting that differs", *(markdown_text(row.label) for row in ours)], lines)
@@ -103,8 +103,10 @@ def _setting(value: Any) -> str:
 
 
 def _flat(section: Mapping[str, Any]) -> str:
+    """A stage's share, then its options and its settings, each in the order of their names."""
     parts = (
-        _flat(value) if isinstance(value, dict) else f"{name}={value}" for name, value in section.items()
+        _flat(dict(sorted(value.items()))) if isinstance(value, dict) else f"{name}={value}"
+        for name, value in section.items()
     )
     return " ".join(filter(None, parts))
 
@@ -130,7 +132,8 @@ def _failures(rows: Sequence[Row]) -> Iterable[str]:
         if isinstance(outcome, Failure)
     ]
     if lines:
-        yield from ("## Failed cells", markdown_table(["cell", "error"], lines))
+        yield from ("## Failed cells", "An agent has no mean score unless every seed has a score.")
+        yield (markdown_table(["cell", "error"], lines))
 
 
 def _curves(rows: Sequence[Row], painter: Painter, folder: Path) -> Iterable[str]:
@@ -141,7 +144,7 @@ def _curves(rows: Sequence[Row], painter: Painter, folder: Path) -> Iterable[str
         yield "![Return in training against environment steps](curves.png)"
 
 
-def _twins(rows: Sequence[Row]) -> Iterable[str]:
+def _memory(rows: Sequence[Row]) -> Iterable[str]:
     lines = []
     for label, own in by_task(rows).items():
         floors = [row for row in own if not row.has_memory and row.figure("score")]
@@ -150,13 +153,13 @@ def _twins(rows: Sequence[Row]) -> Iterable[str]:
             "-" if floor is None else f"{markdown_text(floor.label)}: {with_interval(floor.figure('score'))}"
         )
         for row in own:
-            if row.learns and row.has_memory and (twin := recall_twin(row, rows)):
-                scores = (with_interval(each.figure("score")) for each in (row, twin))
+            if row.learns and row.has_memory and (helped := with_recall(row, rows)):
+                scores = (with_interval(each.figure("score")) for each in (row, helped))
                 lines.append([markdown_text(label), markdown_text(row.label), without, *scores])
     if lines:
         yield "## Memory"
-        yield "The recall twin is the same game with all that a flawless memory would hold kept in view."
-        header = ["task", "agent", "best without memory", "the agent", "the agent on the recall twin"]
+        yield "With `recall=True`, the same game keeps in view all that a flawless memory would hold."
+        header = ["task", "agent", "best without memory", "the agent", "the agent with recall"]
         yield markdown_table(header, lines)
 
 

@@ -109,7 +109,7 @@ def by_task(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return tasks
 
 
-def recall_twin(row: Row, rows: Sequence[Row]) -> Row | None:
+def with_recall(row: Row, rows: Sequence[Row]) -> Row | None:
     """The same agent on the same task with its memory problem removed, by the option `recall`."""
     if getattr(row.options, "recall", True):
         return None

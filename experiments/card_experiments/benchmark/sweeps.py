@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from card_agents.user_input.values import normal_key
@@ -11,10 +11,12 @@ from card_envs.errors import InputError
 MAX_POINTS = 1_000
 _SECTIONS = ("settings", "network_settings", "options")
 # These take a list as their one value, and so are swept by a list of lists.
-_LISTS = ("curriculum", "ladder", "opponents", "labels", "lasting", "pointers", "only", "one_hot")
+_LISTS = ("curriculum", "ladder", "opponents")
 
 
-def sweep(section: Mapping[str, Any], lists: Any = ()) -> Iterator[tuple[dict[str, Any], list[str]]]:
+def sweep(
+    section: Mapping[str, Any], lists: Collection[str] = ()
+) -> Iterator[tuple[dict[str, Any], list[str]]]:
     """Every combination of the section's lists, each with words such as `learning_rate=0.001` for its name.
 
     `lists` names further keys whose one value is a list.
@@ -33,7 +35,7 @@ def sweep(section: Mapping[str, Any], lists: Any = ()) -> Iterator[tuple[dict[st
         yield point, [f"{normal_key(place[-1])}={value}" for place, value in zip(axes, values, strict=True)]
 
 
-def _is_swept(key: str, value: Any, lists: Any) -> bool:
+def _is_swept(key: str, value: Any, lists: Collection[str]) -> bool:
     if not isinstance(value, list) or not value or key == "name":
         return False
     return all(isinstance(each, list) for each in value) if key in _LISTS or key in lists else True
