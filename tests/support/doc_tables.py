@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from card_agents.cores import CORES
-from card_agents.runs.settings import LEARNERS
+from card_agents.runs.settings import settings_for
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.rows import by_task
@@ -166,11 +166,11 @@ def benchmark(config):
 def settings():
     """Each setting once, with the learners that take it."""
     found = {}
-    for learner, declared in LEARNERS.items():
-        for each in dataclasses.fields(declared):
-            found.setdefault(each.name, (each.metadata["doc"], {}))[1].setdefault(each.default, []).append(
-                learner
-            )
+    for learner, agent in {"ppo": "ppo", "our PPO": "gru", "dqn": "dqn"}.items():
+        general = settings_for(agent, {})
+        for name, field in type(general).model_fields.items():
+            _, defaults = found.setdefault(name, (field.description, {}))
+            defaults.setdefault(getattr(general, name), []).append(learner)
     lines = [
         [
             f"`{name}`",
