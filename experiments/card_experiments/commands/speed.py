@@ -17,31 +17,15 @@ _MAX_TABLES = 65_536
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "envs",
-        nargs="*",
-        metavar="ENV",
-        help="default: every batched id. The first is measured through every API",
-    )
-    parser.add_argument("--batches", nargs="+", type=int, default=[1024], metavar="N", help="default: 1024")
-    parser.add_argument("--threads", nargs="+", type=int, default=[1], metavar="N", help="default: 1")
-    parser.add_argument(
-        "--rounds", type=int, default=7, metavar="N", help="turns for each subject (default: 7)"
-    )
-    parser.add_argument(
-        "--seconds", type=float, default=0.1, metavar="S", help="least length of a turn (default: 0.1)"
-    )
-    parser.add_argument(
-        "--picture", type=Path, metavar="FILE", help="also plot the rates against batch size, as PNG"
-    )
-    parser.add_argument(
-        "--parts",
-        "--learning",
-        nargs="*",
-        choices=speed.PARTS,
-        metavar="PART",
-        help=f"measure these instead: any of {', '.join(speed.PARTS)} (default: {', '.join(speed.LEARNING)})",
-    )
+    add = parser.add_argument
+    add("envs", nargs="*", metavar="ENV", help="default: every batched id. The first goes through every API")
+    add("--batches", nargs="+", type=int, default=[1024], metavar="N", help="default: 1024")
+    add("--threads", nargs="+", type=int, default=[1], metavar="N", help="default: 1")
+    add("--rounds", type=int, default=7, metavar="N", help="turns for each subject (default: 7)")
+    add("--seconds", type=float, default=0.1, metavar="S", help="least length of a turn (default: 0.1)")
+    add("--picture", type=Path, metavar="FILE", help="also plot the rates against batch size, as PNG")
+    parts = f"measure these instead: any of {', '.join(speed.PARTS)} (default: {', '.join(speed.LEARNING)})"
+    add("--parts", "--learning", nargs="*", choices=speed.PARTS, metavar="PART", help=parts)
     arguments.add_device_argument(parser)
     arguments.add_json_argument(parser)
 

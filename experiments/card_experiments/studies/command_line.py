@@ -19,9 +19,7 @@ def study_parser(name: str, summary: str | None, writes: bool = True) -> Iterato
     """A parser, with `--out` if the study writes. In the block, a user's mistake ends it in one line."""
     parser = argparse.ArgumentParser(f"python -m card_experiments.studies.{name}", description=summary)
     if writes:
-        parser.add_argument(
-            "--out", type=Path, default=Path(), help="the folder that holds results/ and docs/"
-        )
+        parser.add_argument("--out", type=Path, default=Path(), help="the folder for results/ and docs/")
     prefer_one_thread()
     try:
         yield parser

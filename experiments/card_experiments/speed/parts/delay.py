@@ -54,16 +54,10 @@ def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
     rows = {}
     for core in _WITH_MEMORY:
         tell(f"delaying the {core} core")
-        times = with_fresh_peak(
-            device, _milliseconds, core, device
-        )  # First: compiling would hide the growth.
-        rows[core] = [
-            {
-                time_key(device, "ms"): ms,
-                "megabytes": with_fresh_peak(device, _megabytes, core, delay, device),
-            }
-            for delay, ms in times.items()
-        ]
+        # The times come first, as compiling would hide the growth of the peak.
+        times = with_fresh_peak(device, _milliseconds, core, device)
+        peaks = {delay: with_fresh_peak(device, _megabytes, core, delay, device) for delay in DELAYS}
+        rows[core] = [{time_key(device, "ms"): times[delay], "megabytes": peaks[delay]} for delay in DELAYS]
     return {"delays": list(DELAYS), "cores": rows}
 
 

@@ -3,7 +3,6 @@
 import statistics
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,20 +35,17 @@ def multiply_adds(network: CoreNetwork) -> int:
     return weights + 2 * network.initial_state(1)[0].numel()
 
 
-def _multiply(square: Any) -> int:
-    return 2 * len(square @ square) ** 3
+def _squaring(square: Any) -> Contestant:
+    return Contestant(lambda: 2 * len(square @ square) ** 3)
 
 
 def matrix_rate(device: str = "cpu") -> float:
     """Operations a second in a large float32 product: the best of a few by torch, and on the CPU by numpy."""
     size = _MATRIX_SIZE if device == "cpu" else _GPU_MATRIX_SIZE
     matrix = np.random.default_rng(0).standard_normal((size, size), np.float32)
-    squares = {"torch": torch.from_numpy(matrix).to(device), "numpy": matrix}
-    libraries = squares if device == "cpu" else ["torch"]
-    rates = rates_in_turns(
-        {name: Contestant(partial(_multiply, squares[name])) for name in libraries}, 10, device
-    )
-    return max(map(max, rates.values()))
+    contestants = {"numpy": _squaring(matrix)} if device == "cpu" else {}
+    contestants["torch"] = _squaring(torch.from_numpy(matrix).to(device))
+    return max(map(max, rates_in_turns(contestants, 10, device).values()))
 
 
 def _whole_time(device: str, launched: float) -> dict[str, float]:
@@ -91,10 +87,6 @@ def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
     return {"peers": peers, "ours": ours}
 
 
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
-
-
 def tables(results: dict[str, Any]) -> list[list[list[str]]]:
     peers, runs = results["peers"], results["ours"]
     seconds, heading = time_column(peers[0], "seconds")
@@ -102,16 +94,10 @@ def tables(results: dict[str, Any]) -> list[list[list[str]]]:
     usual = statistics.median(peer_seconds)
     limit = statistics.median(run["matrix_rate"] for run in runs)
     header = ["run", "steps", "score", heading, "x RecurrentPPO's", f"of {limit / 1e9:,.0f} GFLOP/s"]
-    lines = [
-        [
-            f"ours, seed {run['seed']}",
-            f"{run['steps']:,}",
-            f"{run['score']:.3f}",
-            f"{run[seconds]:.1f}",
-            f"{run[seconds] / usual:.2f}",
-            _percent(run["operations_a_second"] / limit),
-        ]
-        for run in runs
-    ]
+    lines = []
+    for run in runs:
+        share, spent = run["operations_a_second"] / limit, run[seconds]
+        costs = f"{spent:.1f}", f"{spent / usual:.2f}", f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
+        lines.append([f"ours, seed {run['seed']}", f"{run['steps']:,}", f"{run['score']:.3f}", *costs])
     spread = f"{usual:.1f} ({min(peer_seconds):.1f} to {max(peer_seconds):.1f})"
     return [[header, *lines, ["RecurrentPPO", f"{peers[0]['steps']:,}", "", spread, "1", ""]]]

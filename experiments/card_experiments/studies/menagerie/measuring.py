@@ -70,9 +70,7 @@ def on_simulated_clock(episodes: int, seed: int) -> dict[str, Any]:
     results: dict[str, Any] = {}
     for part, plan in plans.items():
         tell(f"measuring {part}")
-        results[part] = {
-            str(key): share(policy, episodes, seed, **options) for key, (policy, options) in plan.items()
-        }
+        results[part] = {str(key): share(who, episodes, seed, **given) for key, (who, given) in plan.items()}
     results["median_flips_among_adults"] = {str(n): flips_among_adults(n, episodes, seed) for n in (3, 4, 8)}
     return results
 

@@ -18,7 +18,7 @@ LETTERS = np.array([len(name) for name in NAMES])
 LONGEST_FOUR = np.argsort(LETTERS)[-4:]
 
 
-def longest_free_name(masks: Array, letters: int = LETTERS.max()) -> Array:
+def longest_free_name(masks: Array, letters: float = LETTERS.max()) -> Array:
     return (masks[:, :NAME_COUNT] * LETTERS * (letters >= LETTERS)).argmax(1)
 
 
@@ -35,10 +35,11 @@ class Policy:
 
 
 class ChangedExpert(Policy):
-    """The expert, with `change` between its choices and the table."""
+    """The expert, with `change` between its choices and the table. Some changes have an `amount`."""
 
-    def __init__(self) -> None:
+    def __init__(self, amount: float = 0) -> None:
         super().__init__()
+        self._amount = amount
         self._expert = card_envs.scripted("expert", "Menagerie")
 
     def set_random_seed(self, seed: int) -> None:
@@ -48,17 +49,11 @@ class ChangedExpert(Policy):
     def predict(
         self, observation: Array, state: State, episode_start: Array, deterministic: bool, action_masks: Array
     ) -> tuple[Array, State]:
-        memories, notes = (
-            (None, np.zeros((1, len(observation), 2), int)) if state is None else (state[:1], state[1])
-        )
-        actions, memories = self._expert.predict(
-            observation, memories, episode_start, deterministic, action_masks
-        )
-        notes = notes.copy()
-        return self.change(actions, self._fields.decode(observation), action_masks, notes[0]), (
-            *memories,
-            notes,
-        )  # type: ignore[misc]
+        notes = np.zeros((1, len(observation), 2), int) if state is None else state[1].copy()
+        own = None if state is None else state[:1]
+        actions, kept = self._expert.predict(observation, own, episode_start, deterministic, action_masks)
+        assert kept is not None
+        return self.change(actions, self._fields.decode(observation), action_masks, notes[0]), (*kept, notes)
 
     def change(self, actions: Array, view: View, masks: Array, notes: Array) -> Array:
         """`notes` are two integers for each table, which are kept from step to step."""
@@ -66,29 +61,21 @@ class ChangedExpert(Policy):
 
 
 class ShortName(ChangedExpert):
-    """Takes the longest free name of at most `letters` letters."""
-
-    def __init__(self, letters: int) -> None:
-        super().__init__()
-        self._letters = letters
+    """Takes the longest free name of at most `amount` letters."""
 
     def change(self, actions: Array, view: View, masks: Array, notes: Array) -> Array:
-        return np.where(masks[:, WAIT], actions, longest_free_name(masks, self._letters))
+        return np.where(masks[:, WAIT], actions, longest_free_name(masks, self._amount))
 
 
 class Hesitant(ChangedExpert):
-    """Sees every glimpse and decides as the expert does, but holds each call back for some ticks."""
-
-    def __init__(self, ticks: int) -> None:
-        super().__init__()
-        self._ticks = ticks
+    """Sees every glimpse and decides as the expert does, but holds each call back for `amount` ticks."""
 
     def change(self, actions: Array, view: View, masks: Array, notes: Array) -> Array:
         call, due = notes.T
         tick, playing = view["tick"], view["phase"] == PLAY
         due[tick == 0] = -1
         decides = playing & (due < 0) & (actions < PASS)
-        call[decides], due[decides] = actions[decides], tick[decides] + self._ticks
+        call[decides], due[decides] = actions[decides], tick[decides] + self._amount
         return np.where(due < 0, actions, np.where(tick >= due, call, WAIT))
 
 
@@ -116,14 +103,10 @@ class Silent(ChangedExpert):
 
 
 class Sleepy(ChangedExpert):
-    """Takes `seconds` of real time over each answer."""
-
-    def __init__(self, seconds: float) -> None:
-        super().__init__()
-        self._seconds = seconds
+    """Takes `amount` seconds of real time over each answer."""
 
     def change(self, actions: Array, view: View, masks: Array, notes: Array) -> Array:
-        time.sleep(self._seconds)
+        time.sleep(self._amount)
         return actions
 
 

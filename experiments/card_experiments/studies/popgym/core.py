@@ -13,6 +13,7 @@ from card_experiments.studies.popgym.__main__ import DEALS, SEEDS, with_interval
 
 CORE = "linear"
 STAGE_STEPS = 150_000
+_SETTINGS = {"gamma": 0.3, "gae_lambda": 0.8, "ent_coef": 0.03, "network_settings": {"core": CORE}}
 # Ranks of our own small boards to learn on first, which match as the level does.
 _PLANS: dict[str, tuple[str, list[str | int]]] = {
     "Easy": ("color", [2, 5, "Easy", "Easy"]),
@@ -23,51 +24,31 @@ _PLANS: dict[str, tuple[str, list[str | int]]] = {
 
 def train_and_score(level: str, seed: int, stage_steps: int = STAGE_STEPS, deals: range = DEALS) -> float:
     """The mean return on the unmodified level."""
-    from card_agents import RecurrentMaskablePPO
     from card_agents.networks.core import CoreNetwork
-    from card_experiments.studies.popgym.inputs import LastFlip, POPGymTables, SmallTables
-    from card_experiments.studies.popgym.learning import play_once
-    from card_experiments.training.stages import training_seeds
+    from card_experiments.studies.popgym.inputs import LastFlip
+    from card_experiments.studies.popgym.learning import play_once, ppo_on, tables_of
 
-    (match, boards), learner = _PLANS[level], None
+    match, boards = _PLANS[level]
+    policy: Any = None
     for stage, board in enumerate(boards):
-        learner_seed, table_seed = training_seeds(seed, stage)
-        tables = POPGymTables(board, 64) if isinstance(board, str) else SmallTables(board, 64, match)
-        with closing(LastFlip(tables, level)) as env:
-            earlier, learner = (
-                learner,
-                RecurrentMaskablePPO(
-                    CoreNetwork,
-                    env,
-                    learning_rate=5e-4 if stage + 1 == len(boards) else 2e-3,
-                    n_steps=2 * env.places,
-                    batch_size=8 * 2 * env.places,
-                    n_epochs=2,
-                    gamma=0.3,
-                    gae_lambda=0.8,
-                    ent_coef=0.03,
-                    reward_scale=env.places / 2,  # A pair is worth 1.
-                    network_settings={"core": CORE},
-                    seed=learner_seed,
-                ),
-            )
-            env.seed(table_seed)
-            if earlier is not None:
-                learner.policy.load_state_dict(earlier.policy.state_dict())
-            learner.learn(stage_steps)
-    assert learner is not None
-    learner.policy.expects_masks = False  # They only hid the places that a smaller board lacks.
-    with closing(LastFlip(POPGymTables(level, len(deals)), level)) as env:
-        return float(play_once(learner.policy, env, deals.start).mean())
+        with closing(LastFlip(tables_of(board, 64, match), level)) as env:
+            settings = _SETTINGS | {
+                "learning_rate": 5e-4 if stage + 1 == len(boards) else 2e-3,
+                "n_steps": 2 * env.places,
+                "batch_size": 8 * 2 * env.places,
+                "reward_scale": env.places / 2,  # A pair is worth 1.
+            }
+            policy = ppo_on(env, CoreNetwork, seed, stage, policy, **settings).learn(stage_steps).policy
+    policy.expects_masks = False  # They only hid the places that a smaller board lacks.
+    with closing(LastFlip(tables_of(level, len(deals)), level)) as env:
+        return float(play_once(policy, env, deals.start).mean())
 
 
 def measure() -> dict[str, Any]:
     levels = {}
     for level, (_, boards) in _PLANS.items():
-        levels[level] = {
-            "steps": STAGE_STEPS * len(boards),
-            "returns": [train_and_score(level, seed) for seed in SEEDS],
-        }
+        returns = [train_and_score(level, seed) for seed in SEEDS]
+        levels[level] = {"steps": STAGE_STEPS * len(boards), "returns": returns}
         tell(f"{level}: {levels[level]}")
     return stamped(core=CORE, episodes=len(DEALS), levels=levels)
 

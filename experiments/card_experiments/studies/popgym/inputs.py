@@ -21,7 +21,14 @@ def make_popgym(level: str) -> Any:
     return getattr(concentration, f"Concentration{level}")()
 
 
-class WithOwnPast(VecEnvWrapper):
+class _WithFields(VecEnvWrapper):
+    fields: Fields
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [self.fields] if attr_name == "fields" else self.venv.get_attr(attr_name, indices)
+
+
+class WithOwnPast(_WithFields):
     """Lays those inputs out as fields, from nothing but what `reset` and `step` take and return."""
 
     def __init__(self, venv: VecEnv, slots: int, faces: int) -> None:
@@ -57,9 +64,7 @@ class WithOwnPast(VecEnvWrapper):
 
     def step_wait(self) -> Any:
         observations, rewards, dones, infos = self.venv.step_wait()
-        executed = [
-            info.get("executed_action", sent) for info, sent in zip(infos, self._actions, strict=True)
-        ]
+        executed = [info.get("executed_action", self._actions[table]) for table, info in enumerate(infos)]
         self._chosen = np.stack([np.array(executed), self._chosen[0]])
         if dones.any():
             ends = [
@@ -73,9 +78,6 @@ class WithOwnPast(VecEnvWrapper):
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name == "fields"  # And so no action masks.
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [self.fields] if attr_name == "fields" else self.venv.get_attr(attr_name, indices)
 
 
 class POPGymTables(WithOwnPast):
@@ -112,7 +114,7 @@ class SmallTables(WithOwnPast):
         return observations, rewards - self._miss * illegal, dones, infos
 
 
-class LastFlip(VecEnvWrapper):
+class LastFlip(_WithFields):
     """Of those inputs, only the last action, the face at that place and the reward's sign.
 
     The spaces are those of POPGym's `level`. On a smaller board, only the places that it lacks are masked.
@@ -146,6 +148,3 @@ class LastFlip(VecEnvWrapper):
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name in ("fields", "action_masks")
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [self.fields] if attr_name == "fields" else self.venv.get_attr(attr_name, indices)

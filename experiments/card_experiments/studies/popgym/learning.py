@@ -10,7 +10,7 @@ from stable_baselines3.common.utils import LinearSchedule
 
 from card_agents import RecurrentMaskablePPO
 from card_envs.engine.definition.records import Array
-from card_experiments.studies.popgym.inputs import POPGymTables, SmallTables
+from card_experiments.studies.popgym.inputs import POPGymTables, SmallTables, WithOwnPast
 from card_experiments.training.stages import training_seeds
 
 
@@ -49,34 +49,30 @@ def steps_of(plan: tuple[Stage, ...]) -> int:
     return sum(stage.steps for stage in plan)
 
 
+def tables_of(board: str | int, count: int, match: str = "rank") -> WithOwnPast:
+    return POPGymTables(board, count) if isinstance(board, str) else SmallTables(board, count, match)
+
+
+def ppo_on(env: Any, network: Any, seed: int, stage: int, start: Any = None, **settings: Any) -> Any:
+    """Our PPO, with seeds of that stage's own, and with the weights of the policy `start`."""
+    learner_seed, table_seed = training_seeds(seed, stage)
+    learner = RecurrentMaskablePPO(network, env, n_epochs=2, seed=learner_seed, **settings)
+    env.seed(table_seed)
+    if start is not None:
+        learner.policy.load_state_dict(start.state_dict())
+    return learner
+
+
 @cache
 def trained(plan: tuple[Stage, ...], seed: int) -> Any:
     """`slot` after these stages. Plans that begin alike share that work."""
     earlier, stage = plan[:-1], plan[-1]
     start = trained(earlier, seed) if earlier else None
-    learner_seed, table_seed = training_seeds(seed, steps_of(earlier))
-    board, tables = stage.board, stage.tables
-    with closing(
-        POPGymTables(board, tables) if isinstance(board, str) else SmallTables(board, tables)
-    ) as env:
-        learner = RecurrentMaskablePPO(
-            "slot",
-            env,
-            LinearSchedule(*stage.rates, end_fraction=1),
-            n_steps=stage.n_steps,
-            batch_size=512,
-            n_epochs=2,
-            gamma=stage.gamma,
-            gae_lambda=stage.gae_lambda,
-            ent_coef=stage.ent_coef,
-            reward_scale=stage.reward_scale,
-            network_settings={"labels": ["face"]},
-            seed=learner_seed,
-        )
-        env.seed(table_seed)
-        if start is not None:
-            learner.policy.load_state_dict(start.state_dict())
-        return learner.learn(stage.steps).policy
+    names = "gamma", "gae_lambda", "ent_coef", "reward_scale", "n_steps"
+    settings = {name: getattr(stage, name) for name in names} | {"network_settings": {"labels": ["face"]}}
+    settings |= {"batch_size": 512, "learning_rate": LinearSchedule(*stage.rates, end_fraction=1)}
+    with closing(tables_of(stage.board, stage.tables)) as env:
+        return ppo_on(env, "slot", seed, steps_of(earlier), start, **settings).learn(stage.steps).policy
 
 
 def returns_of(policy: Any, level: str, seeds: range) -> Array:

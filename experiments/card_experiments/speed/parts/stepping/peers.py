@@ -13,9 +13,8 @@ from card_experiments.speed.turns import Contestant
 _STEPS = 2000
 
 
-def _flawless_flip(seen: dict[int, int], left: list[int], first: int | None) -> int:
+def _flawless_flip(seen: dict[int, int], others: list[int], first: int | None) -> int:
     """Take a known pair, or else look at a new card."""
-    others = [slot for slot in left if slot != first]
     known = [slot for slot in others if slot in seen]
     faces = [seen[slot] for slot in known]
     for slot in known:
@@ -33,11 +32,8 @@ def _record_popgym(env: Any, play: str) -> list[int]:
         seen: dict[int, int] = {}
         left, first, ended = list(range(env.action_space.n)), None, False
         while not ended:
-            slot = (
-                _flawless_flip(seen, left, first)
-                if play == "expert"
-                else choose([s for s in left if s != first])
-            )
+            others = [slot for slot in left if slot != first]
+            slot = _flawless_flip(seen, others, first) if play == "expert" else choose(others)
             observation, reward, terminated, truncated, _ = env.step(slot)
             actions.append(slot)
             seen[slot], ended = observation[slot], terminated or truncated

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from card_agents.system.files import replacing
 
+_UNBATCHED = ("POPGym", "RLCard", "OpenSpiel")
 _COLORS = [colormaps["tab20"](place) for place in (*range(0, 20, 2), *range(1, 20, 2))]
 
 
@@ -19,26 +20,18 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
     for threads, panel in zip(counts, panels, strict=True):
         lines: dict[str, dict[int, float]] = {}
         for row in rows:
-            ours = row["suite"] == "card-envs"
-            unbatched_peer = row["suite"] not in ("card-envs", "EnvPool")
-            is_expert_batch = row["api"].startswith("make_vec") and row["play"] == "expert"
-            if row["suite"] == "numpy" or (ours and not is_expert_batch):
-                continue
-            if row["threads"] == threads or unbatched_peer:
-                label = (
-                    row["env"] + row["api"].removeprefix("make_vec")
-                    if ours
-                    else f"{row['suite']} {row['env']}"
-                )
+            suite, env = row["suite"], row["env"]
+            is_ours = row["api"].startswith("make_vec") and row["play"] == "expert"
+            if suite in _UNBATCHED or (row["threads"] == threads and (is_ours or suite == "EnvPool")):
+                label = env + row["api"].removeprefix("make_vec") if is_ours else f"{suite} {env}"
                 lines.setdefault(label, {}).setdefault(row["batch"], row["steps_per_second"])
         for label, points in lines.items():
             style = {"label": label, "color": colors.setdefault(label, _COLORS[len(colors) % len(_COLORS)])}
-            if label.startswith(("POPGym", "RLCard", "OpenSpiel")):
+            if label.startswith(_UNBATCHED):
                 panel.axhline(points[1], linestyle=":", **style)
             else:
-                panel.plot(
-                    *zip(*sorted(points.items()), strict=True), "s--" if "EnvPool" in label else "o-", **style
-                )
+                sizes = sorted(points)
+                panel.plot(sizes, [points[n] for n in sizes], "s--" if "EnvPool" in label else "o-", **style)
         panel.set_xscale("log", base=2)
         panel.set(yscale="log", xlabel="tables in a batch", title=f"{threads} thread{'s' * (threads > 1)}")
         panel.xaxis.set_major_formatter("{x:,.0f}")
