@@ -131,10 +131,8 @@ def study(name, place="0"):
 
 
 def agent_of(row):
-    """A benchmark row's label. A core and a network may have one name, so it says which this is."""
-    if row.label not in CORES:
-        return f"`{row.label}`"
-    return f"`{row.label} {'core' if row.agent == 'core' else 'network'}`"
+    """A benchmark row's label, which always says that a core is one."""
+    return f"`{row.label} core`" if row.label in CORES else f"`{row.label}`"
 
 
 def rounded(score, places=2):
