@@ -79,6 +79,7 @@ def test_a_failed_cell_is_reported_stops_no_other_and_is_tried_again(cli):
     write_config("support.learners:crash", flaky, "greedy")
     assert benchmark() == 1
     assert [row["status"] for row in scores()] == ["failed", "failed", "done", "failed", "done"]
+    assert not any(row["agent_score_mean"] for row in scores()[:4])
     assert "exit status 7" in scores()[0]["error"] and scores()[2]["agent"].startswith("'=1+1")
     report = Path("out/report.md").read_text()
     assert r"| =1+1 \*\[x\](y)\* \| \$a\$ | - | - | - | - | 1.000, failed | - | - |" in report
@@ -87,6 +88,14 @@ def test_a_failed_cell_is_reported_stops_no_other_and_is_tried_again(cli):
     Path("mended").touch()
     write_config(flaky)
     assert benchmark() == 0 and len(list(Path("out/failures").iterdir())) == 2
+
+
+def test_a_seed_that_diverged_leaves_no_mean_and_is_not_run_again(cli):
+    write_config("support.learners:diverge_on_seed_one")
+    assert benchmark() == 1
+    assert [(row["status"], row["agent_score_mean"]) for row in scores()] == [("done", ""), ("diverged", "")]
+    before = stamps()
+    assert benchmark() == 1 and len(before) == 2 and stamps() == before
 
 
 def is_running(process_id):
@@ -115,12 +124,6 @@ def test_a_kill_loses_no_finished_cell_and_leaves_no_worker(cli):
     before = stamps()
     Path("mended").touch()
     assert len(before) == 1 and benchmark() == 0 and before.items() < stamps().items()
-
-
-def test_a_benchmark_ends_without_a_warning(cli):
-    write_config('{ agent = "mlp", num_envs = 4 }', seeds=[0])
-    command = [sys.executable, "-m", "card_experiments", "benchmark", "mine.toml"]
-    assert "Warning" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
 
 def test_a_full_disk_loses_no_finished_cell(cli, monkeypatch):

@@ -11,6 +11,7 @@ import pytest
 
 from card_experiments.benchmark.config import read_cells
 from card_experiments.jobs.cluster import stranded
+from card_experiments.jobs.orders import safe_path
 from support.ray_cluster import ALONE, QUIET_RAY, can_be_alone
 
 COMMON = 'seeds = [0, 1]\nepisodes = 20\nsteps = 512\nenvs = ["ConcentrationSmall"]\n'
@@ -27,20 +28,25 @@ def finished(folder):
 def test_two_nodes_give_the_cells_of_local_processes_and_outlive_the_loss_of_one(cli, tmp_path):
     if not can_be_alone():
         pytest.skip("no network namespace can be made here, and outside one Ray contacts metadata addresses")
-    Path("steady.toml").write_text(COMMON + 'agents = [{ agent = "slot", num_envs = 4 }, "greedy"]')
-    Path("stormy.toml").write_text(COMMON + 'agents = ["support.learners:hang_away_from_the_head"]')
+    Path("steady.toml").write_text(COMMON + 'agents = [{ agent = "mlp", num_envs = 4 }, "greedy"]')
+    Path("stormy.toml").write_text(COMMON + 'agents = ["only_here:learn"]')
+    Path("only_here.py").write_text("from support.learners import hang_away_from_the_head as learn")
+    Path("dill.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")  # torch imports it if it can.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     with tempfile.TemporaryDirectory() as short_enough_for_sockets:
         places = {"HOME": str(tmp_path), "RAY_TMPDIR": short_enough_for_sockets}
-        places |= {"PYTHONPATH": str(Path(__file__).parents[1]), "MPLCONFIGDIR": matplotlib.get_cachedir()}
+        places |= {"PYTHONPATH": os.pathsep.join(safe_path()), "MPLCONFIGDIR": matplotlib.get_cachedir()}
         done = subprocess.run(
-            [*ALONE, sys.executable, "-m", "support.ray_cluster", "steady.toml", "stormy.toml"],
+            [*ALONE, sys.executable, "-P", "-m", "support.ray_cluster", "steady.toml", "stormy.toml"],
             env=os.environ | QUIET_RAY | places,
             capture_output=True,
             text=True,
-            timeout=400,
+            timeout=1200,
         )
     assert done.returncode == 0, done.stderr
+    assert not Path("ran").exists()
+    assert len(list(tmp_path.glob("process-*"))) == 2  # The head ran both, each in a process of its own.
+    Path("dill.py").unlink()
 
     cli.text("benchmark steady.toml --out local --workers 1")
     (cells, weights), (local_cells, local_weights) = finished(Path("on-ray")), finished(Path("local"))

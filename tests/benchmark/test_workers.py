@@ -1,5 +1,6 @@
 """Workers run only what the command trusts, and a result belongs to the code that really gave it."""
 
+import hashlib
 import importlib
 import json
 import os
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from card_agents.runs.folder import WEIGHTS
+from card_agents.runs.run import EarlyStage
 from card_agents.user_input.importing import import_object
 from card_agents.user_input.trust import Trust, current_trust
 from card_envs.engine.runtime.policies import NotFiniteError
@@ -146,6 +148,25 @@ def test_a_core_that_reads_a_file_is_keyed_on_what_it_builds(cli, change):
     assert fingerprints(ENV, {}, run=run).differences(stored) == []
     write_settings(**change)
     assert fingerprints(ENV, {}, run=run).differences(stored) == ["reading_core:Core"]
+
+
+def test_a_result_that_0_2_0_stored_for_a_users_core_still_counts(cli):
+    Path("reading_core.py").write_text(CORE)
+    write_settings()
+    inputs = fingerprints(ENV, {}, run=make_run(ENV, {"core": "reading_core:Core"}))
+    released = hashlib.sha256(Path("reading_core.py").read_bytes()).hexdigest()[:16]
+    assert inputs.differences({"inputs": {"reading_core:Core": released}}) == []
+    assert inputs.differences({"inputs": {"reading_core:Core": "0" * 16}}) == ["reading_core:Core"]
+
+
+def test_a_package_that_an_opponent_of_one_stage_imports_late_is_part_of_the_key(cli):
+    Path("late_package").mkdir()
+    Path("late_package/moves.py").write_text("FIRST = 0")
+    Path("rival.py").write_text("def play(obs, mask):\n    from late_package.moves import FIRST")
+    stage = EarlyStage(share=0.5, options={"opponents": ["rival:play", "random"]})
+    before = fingerprints(ENV, {}, run=make_run(ENV).but(curriculum=[stage]))
+    Path("late_package/moves.py").write_text("FIRST = 1")
+    assert before.differences(before.retaken().as_json()) == ["rival:play"]
 
 
 def test_weights_are_kept_only_for_the_model_that_they_were_trained_as(cli):

@@ -14,7 +14,7 @@ from card_envs import InputError
 from card_envs.engine.runtime import limits
 from card_experiments.benchmark.config import read_cells
 from card_experiments.configs.resolving import make_run
-from card_experiments.jobs.cluster import resources_for
+from card_experiments.jobs.cluster import needs_own_process, resources_for
 from card_experiments.training import train
 
 EVALUATE = "evaluate Lottery random --episodes 3"
@@ -106,12 +106,13 @@ def test_a_short_run_ends_on_the_game_that_was_asked_for(tmp_path, steps):
     assert int(last[1]) == 3 and steps <= int(last[0]) < steps + 2_048
 
 
-def test_a_ray_cell_that_no_node_can_hold_is_refused(tmp_path):
+def test_a_ray_cell_on_a_gpu_gets_its_own_process_and_needs_a_node_that_holds_it(tmp_path):
     (tmp_path / "b.toml").write_text(
         'envs = ["Lottery"]\nagents = [{ agent = "mlp", threads = [1, 4], device = "cuda" }]\nseeds = [0]'
     )
     narrow, wide = read_cells(tmp_path / "b.toml")
     assert resources_for(narrow, [{"CPU": 2, "GPU": 1}]) == {"num_cpus": 1, "num_gpus": 0.25}
+    assert needs_own_process(narrow) and not needs_own_process(read_cells(tmp_path / "b.toml", "cpu")[0])
     with pytest.raises(InputError, match="needs 4 CPUs and a GPU on one node"):
         resources_for(wide, [{"CPU": 2, "GPU": 1}, {"CPU": 8}])
 

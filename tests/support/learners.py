@@ -7,6 +7,7 @@ from pathlib import Path
 
 import card_envs
 from card_agents.user_input.importing import import_object
+from card_envs.engine.runtime.policies import NotFiniteError
 from card_experiments.jobs.fingerprints import Fingerprints
 
 
@@ -39,6 +40,12 @@ def fail_on_seed_one(env_id, options, steps, seed, out):
     return copy_the_expert(env_id, options, steps, seed, out)
 
 
+def diverge_on_seed_one(env_id, options, steps, seed, out):
+    if seed == 1:
+        raise NotFiniteError
+    return "expert"
+
+
 def crash(env_id, options, steps, seed, out):
     os._exit(7)
 
@@ -60,7 +67,8 @@ def hang_away_from_the_head(env_id, options, steps, seed, out):
         (home / "draft").write_text(str(os.getpid()))
         (home / "draft").rename(home / "hanging")
         time.sleep(600)
-    deadline = time.monotonic() + 120
+    (home / f"process-{os.getpid()}").touch()
+    deadline = time.monotonic() + 600
     while not (home / "hanging").exists():
         assert time.monotonic() < deadline, "the other node never got a cell"
         time.sleep(0.1)

@@ -1,11 +1,10 @@
-"""Runs two benchmarks on a two-node Ray cluster, and takes a node away during the second.
+"""Runs two benchmarks on a Ray cluster. The second has another node, which is taken away in the middle.
 
 At its start Ray asks cloud metadata addresses where it is, so this runs only in a network namespace that has
 nothing but loopback. `run_alone` runs any script so.
 """
 
 import contextlib
-import fcntl
 import os
 import signal
 import socket
@@ -54,6 +53,8 @@ def run_alone(script, *arguments):
 
 
 def bring_up_loopback():
+    import fcntl
+
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, SET_FLAGS, struct.pack("16sH22x", b"lo", UP_AND_LOOPBACK))
     assert len(Path("/proc/self/net/route").read_text().splitlines()) <= 1, "this namespace has a route out"
@@ -69,10 +70,7 @@ def main(steady, stormy):
     cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
     try:
         (Path.home() / "head").write_text(cluster.head_node.node_id)
-        node = cluster.add_node(**small)
         assert cli.main(["benchmark", steady, "--ray", cluster.address, "--out", "on-ray"]) == 0
-        # On a busy machine Ray may by now have given that node up for missed heartbeats, so use a fresh one.
-        cluster.remove_node(node, allow_graceful=False)
         doomed = cluster.add_node(**small)
 
         def take_the_node_away():
@@ -84,7 +82,7 @@ def main(steady, stormy):
                 os.kill(int(hanging.read_text()), signal.SIGKILL)
 
         threading.Thread(target=take_the_node_away, daemon=True).start()
-        assert cli.main(["benchmark", stormy, "--ray", cluster.address, "--out", "on-ray"]) == 0
+        assert cli.main(["benchmark", stormy, "--trust", "--ray", cluster.address, "--out", "on-ray"]) == 0
     finally:
         cluster.shutdown()
 

@@ -61,9 +61,18 @@ def _attempt_alone(order: Order, name: str, files: dict[str, bytes]) -> tuple[Ou
     return _attempt_and_pack(order, name, files)
 
 
+def _is_on_gpu(cell: Job) -> bool:
+    return cell.run is not None and "cuda" in cell.run.device
+
+
+def needs_own_process(cell: Job) -> bool:
+    """Only the end of its process frees a GPU, or forgets a user's modules."""
+    return _is_on_gpu(cell) or bool(cell.inputs)
+
+
 def resources_for(cell: Job, nodes: Sequence[Mapping[str, float]]) -> dict[str, float]:
     """What the cell asks Ray for. Ray would wait for ever for more than any of the `nodes` has."""
-    on_gpu = cell.run is not None and "cuda" in cell.run.device
+    on_gpu = _is_on_gpu(cell)
     cpus, gpus = cell.run.threads if cell.run else 1, _GPU_SHARE * on_gpu
     # One CPU is worth waiting for: a cluster that scales may have no worker yet.
     if (cpus > 1 or on_gpu) and not any(
@@ -124,12 +133,11 @@ class RayPool:
         orders, tries = dict(zip(names, orders_for(cells), strict=True)), Counter[str]()
         # We count the retries, since Ray would retry for ever a cell that it kills for its memory.
         shared = ray.remote(max_retries=0)(_attempt_and_pack)
-        # Only the end of its process frees a GPU, or forgets a user's modules.
         alone = ray.remote(max_retries=0, max_calls=1)(_attempt_alone)
 
         def start(cell: Job) -> Any:
             need, files = needs[cell.name], _packed(store.prepare(cell)) if cell.run else {}
-            remote = alone if need["num_gpus"] or cell.inputs else shared
+            remote = alone if needs_own_process(cell) else shared
             tries[cell.name] += 1
             return remote.options(**need).remote(orders[cell.name], cell.name, files)
 

@@ -32,7 +32,7 @@ class _Worker:
             [sys.executable, "-P", "-m", "card_experiments.jobs.serving"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(safe_path())},
+            env={"OMP_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(safe_path())},
         )
 
     def ask(self, order: Order, folder: Path) -> Outcome:
@@ -94,5 +94,6 @@ class LocalPool:
 
     def close(self) -> None:
         """End every process."""
-        while self._idle:
-            self._idle.pop().stop()
+        with ThreadPoolExecutor(self._count) as threads:
+            list(threads.map(_Worker.stop, self._idle))
+        self._idle.clear()

@@ -38,7 +38,8 @@ class Description:
         if isinstance(value, dict):
             return list(value.items())
         if isinstance(value, torch.Tensor):
-            return [str(value.dtype), value.tolist()]
+            content = value.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy()
+            return [str(value.dtype), tuple(value.shape), hashlib.sha256(content.data).digest()]
         if isinstance(value, ModuleType):
             return [self._named(value.__name__, "")]
         if _is_importable(value):
