@@ -44,7 +44,7 @@ class Fingerprints:
         """Of the same things, as this process has them now."""
         contents = {name: list(self._contents(name)) for name in self.names}
         digests = {name: _digest(b"".join(parts)) for name, parts in contents.items() if parts}
-        return replace(self, digests=digests, model=self.run and _model_of(self.run))
+        return replace(self, digests=digests, model=_model_of(self.run) if self.run else None)
 
     def as_json(self) -> dict[str, Any]:
         """The entries that are stored with a result."""
@@ -107,7 +107,8 @@ def _model_of(run: Run) -> dict[str, Any]:
     for _ in range(2):
         with own_generators(0, []):
             policy = untrained_policy(run.model, *run.spaces(), local_device(run.device))
-            outputs.append(torch.tensor(*probe(policy).values()).nan_to_num())
+            (values,) = probe(policy).values()
+        outputs.append(torch.tensor(values).nan_to_num())
     network = policy.network
     shapes = [tuple(each.shape) for each in (*network.state_dict().values(), *policy.initial_state(1))]
     # A setting such as a window or a rate of dropout does not show in a few outputs.
@@ -119,12 +120,12 @@ def _model_of(run: Run) -> dict[str, Any]:
     ]
     return {
         "structure": _digest(repr([shapes, numbers]).encode()),
-        "outputs": outputs[0].tolist() if alike(*outputs) else [0.0],
+        "outputs": outputs[0].tolist() if alike(outputs[0], outputs[1]) else [0.0],
     }
 
 
 def _same_model(one: Mapping[str, Any] | None, other: Mapping[str, Any] | None) -> bool:
     if one is None or other is None:
         return one is other
-    outputs = torch.tensor(one["outputs"]), torch.tensor(other["outputs"])
-    return one["structure"] == other["structure"] and alike(*outputs, _TOLERANCE)
+    first, second = torch.tensor(one["outputs"]), torch.tensor(other["outputs"])
+    return one["structure"] == other["structure"] and alike(first, second, _TOLERANCE)
