@@ -91,5 +91,8 @@ def test_a_typed_module_and_its_own_imports_are_found_here_and_no_stray_file_is(
         "    assert importlib.util.find_spec('theirs') is None\n"  # As libraries look for extras.
         "    return FIRST\n"
     )
-    assert cli.json("evaluate Lottery typed:play --episodes 2")[0]["agent"] == "typed:play"
+    Path("no_init").mkdir()
+    Path("no_init/inner.py").write_text("from typed import play")
+    for name in ("no_init.inner:play", "typed:play"):
+        assert cli.json(f"evaluate Lottery {name} --episodes 2")[0]["agent"] == name
     assert not Path("ran").exists()

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.runs.moved_names import MOVED_MODULES
+from card_agents.runs.migrations import MOVED_MODULES
 from card_agents.user_input.trust import current_trust
 from card_envs.engine.definition.fields import Field, Fields
 

@@ -49,7 +49,3 @@ def read_run(folder: Path) -> "StoredRun":
 def is_run_folder(folder: Path) -> bool:
     """Whether a run, finished or not, has been started in it."""
     return (folder / CONFIG).exists() and any((folder / name).exists() for name in (WEIGHTS, CHECKPOINT))
-
-
-def read_run_config(folder: Path) -> dict:
-    return read_run(folder).as_config() | {"game": read_run(folder).game}

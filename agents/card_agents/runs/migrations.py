@@ -19,6 +19,14 @@ _FORMAT_1_SETTINGS = {
     *("buffer_size", "learning_starts", "train_freq", "gradient_steps", "target_update_interval"),
     *("exploration_fraction", "exploration_final_eps"),
 }
+# The modules that earlier saved models name, and where their contents are now.
+MOVED_MODULES = {
+    "card_agents.networks.scan": "card_agents.cores.scan",
+    "card_agents.recurrent.buffer": "card_agents.learners.sequence_buffer",
+    "card_agents.recurrent.policy": "card_agents.policies.network_policy",
+    "card_agents.recurrent.ppo": "card_agents.learners.step_ppo",
+    "card_envs.engine.fields": "card_envs.engine.definition.fields",
+}
 
 
 def check_version(stored: Any, path: Path) -> None:

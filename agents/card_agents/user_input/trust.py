@@ -1,20 +1,20 @@
 """Whose code may run. No file runs any unless the user says so."""
 
+import ast
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
-from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
 from card_envs.errors import InputError
 
-_OUR_PACKAGES = ("card_envs", "card_agents", "card_experiments")
+OUR_PACKAGES = ("card_envs", "card_agents", "card_experiments")
 _OUR_MODELS = ("card_agents.networks.", "card_agents.cores.")
 # A file's references are imported only once they are allowed, so the user has asked for each of these.
 IMPORTED: set[str] = set()
@@ -34,6 +34,7 @@ class Trust:
     folder: str | None = None
     modules: set[str] = field(default_factory=set)
     objects: dict[str, Any] = field(default_factory=dict)
+    _findable: set[str] = field(default_factory=set)
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -49,16 +50,33 @@ class Trust:
     def admit(self, module: str) -> None:
         """Let this module be imported, and those in the folder that it imports."""
         self.modules.add(module)
-        if self.folder is not None:
-            finder = ModuleFinder([self.folder])
-            with suppress(ImportError, SyntaxError, ValueError):  # The real import reports it.
-                finder.import_hook(module, fromlist=["*"])
-            self.modules.update(finder.modules)
+        waiting, seen = {module.partition(".")[0]}, set[str]()
+        while self.folder and waiting:
+            seen.add(name := waiting.pop())
+            place = Path(self.folder, name)
+            for file in (place.with_suffix(".py"), *place.rglob("*.py")) if name.isidentifier() else ():
+                if file.is_file():
+                    self._findable.add(name)
+                    waiting |= {each.partition(".")[0] for each in imports_in(file.read_bytes(), name)} - seen
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         """For Python's import system, which asks after it has tried all else."""
-        is_admitted = path is None and any(module.partition(".")[0] == name for module in self.modules)
-        return PathFinder.find_spec(name, [self.folder]) if is_admitted and self.folder else None
+        return PathFinder.find_spec(name, [str(self.folder)]) if name in self._findable else None
+
+
+def imports_in(source: bytes, package: str) -> Iterator[str]:
+    """All that may be a module among what a file of `package` imports, at its top or in a function."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # The real import reports it.
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
+            base = ".".join([*parents, *filter(None, [node.module])])
+            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
 _current = ContextVar[Trust]("trust")
@@ -102,12 +120,11 @@ def is_own_code(reference: str) -> bool:
     torch, home = sys.modules.get("torch"), str(getattr(found, "__module__", ""))
     if torch is not None and isinstance(found, type) and issubclass(found, torch.nn.Module):
         return True
-    if home.partition(".")[0] in _OUR_PACKAGES:
-        return False
-    file = getattr(sys.modules.get(home), "__file__", None)
-    is_installed = file is None or any(map(Path(file).is_relative_to, _LIBRARIES))
-    return home == "__main__" or home in current_trust().modules or not is_installed
+    is_typed = home in current_trust().modules and home.partition(".")[0] not in OUR_PACKAGES
+    return home == "__main__" or is_typed or is_users(home, getattr(sys.modules.get(home), "__file__", None))
 
 
-def allow_imports(config: Any, path: Path, is_run: bool) -> None:
-    import_module("card_agents.user_input.references").allow_imports(config, path)
+def is_users(module: str, file: str | Path | None) -> bool:
+    """Whether a module with this file is neither ours nor an installed package's."""
+    is_ours = module.partition(".")[0] in OUR_PACKAGES
+    return file is not None and not is_ours and not any(map(Path(file).is_relative_to, _LIBRARIES))

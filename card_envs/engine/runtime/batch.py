@@ -32,7 +32,6 @@ from card_envs.engine.runtime.limits import check_memory
 from card_envs.engine.runtime.opponents import seat_opponents
 from card_envs.engine.runtime.seating import Seating
 from card_envs.engine.runtime.seeds import random_seeds, table_seeds
-from card_envs.engine.runtime.snapshots import Snapshot as Snapshot
 from card_envs.engine.runtime.snapshots import restore_arrays
 from card_envs.engine.runtime.threads import MAX_THREADS, share_out, threads_worth_using
 from card_envs.engine.runtime.work_queue import ALONE

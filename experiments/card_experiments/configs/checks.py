@@ -40,8 +40,7 @@ def refuse_unused(run: Run, layers: Iterable[Layer]) -> None:
     for listed in (section_of(layer.values, "settings").keys() for layer in layers):
         for name in () if listed >= MaskablePPOSettings.model_fields.keys() else sorted(listed & unused):
             if getattr(run.settings, name) != getattr(general, name):
-                kind = "true; use n_minibatches, or turn that off" if name in Steps.model_fields else "false"
-                raise InputError(f"{name} has no effect while whole_episodes is {kind}")
+                raise InputError(f"{name} has no effect on {run.settings.rollout.words}")
 
 
 def _check_ladder(run: Run) -> None:

@@ -1,18 +1,24 @@
 """An id's default curriculum and ladder, made to suit the options that were asked for."""
 
+import math
+from contextlib import suppress
 from dataclasses import replace
 
 from card_agents.runs.run import EarlyStage, Options, Run
 from card_agents.runs.settings import Steps
 from card_agents.runs.spaces import spaces_of
+from card_envs.errors import InputError
 from card_envs.registry import describe, keywords_of, without_opponents
 
 
 def fitted_stages(run: Run) -> list[EarlyStage]:
     """The default curriculum, with no board larger than the one that was asked for."""
 
-    def size(options: Options) -> int:
-        return spaces_of(run.env, "tokens", run.options | options)[0].size
+    def size(options: Options) -> float:
+        try:
+            return spaces_of(run.env, "tokens", run.options | options)[0].size
+        except InputError:  # It does not go with the run's own options.
+            return math.inf
 
     final, stages = keywords_of(run.env, **run.options), []
     for stage in run.curriculum:
@@ -32,7 +38,8 @@ def fitted_ladder(run: Run) -> list[Options]:
     rungs, games = [], [final]
     for rung in run.ladder:
         fitted = {name: min(value, getattr(final, name)) for name, value in rung.items()}
-        if (game := replace(final, **fitted)) not in games:
-            games.append(game)
-            rungs.append({name: value for name, value in fitted.items() if value != getattr(final, name)})
+        with suppress(InputError):  # It does not go with the run's own options.
+            if (game := replace(final, **fitted)) not in games:
+                games.append(game)
+                rungs.append({name: value for name, value in fitted.items() if value != getattr(final, name)})
     return rungs

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from card_agents.cores.names import split_name
 from card_agents.runs.run import Run
 from card_agents.user_input.values import normal_keys
 from card_envs.errors import InputError
@@ -11,7 +12,7 @@ from card_experiments.configs.option_parsing import options_as_meant
 
 MAX_STAGES = 100
 SECTIONS = ("options", "settings", "network_settings")
-RUN_KEYS = (*Run.model_fields.keys() - {"model", *SECTIONS}, "agent", "network", "core")
+RUN_KEYS = (*(key for key in Run.model_fields if key not in ("model", *SECTIONS)), "agent", "network", "core")
 # What a run's config.json records, and a new run works out for itself.
 _RECORDS = ("format_version", "versions", "game", "observation_size", "actions", "labels")
 
@@ -29,6 +30,9 @@ def read_layer(env_id: str, source: str, config: Any) -> Layer:
     given = normal_keys(config, "the config")
     kept = {key: value for key, value in given.items() if key not in _RECORDS and value is not None}
     values = _flattened(env_id, kept, RUN_KEYS, "the config")
+    if isinstance(values.get("core"), str):
+        values["core"], settings = split_name(values["core"])
+        values |= {f"network_settings.{key}": each for key, each in normal_keys(settings, "the core").items()}
     if "curriculum" in values:
         stages = _numbered(values["curriculum"], "curriculum", "stages, each under [[curriculum]]")
         values["curriculum"] = [_stage(env_id, each, f"curriculum stage {number}") for number, each in stages]
@@ -49,7 +53,7 @@ def section_of(values: Mapping[str, Any], name: str) -> dict[str, Any]:
 def _flattened(env_id: str, config: dict[str, Any], own_keys: Collection[str], what: str) -> dict[str, Any]:
     """A learner's settings may stand under `settings` or at the top, and `encoding` among the options."""
     sections = {name: normal_keys(config.get(name, {}), name) for name in SECTIONS}
-    for key in config.keys() - {*own_keys, *SECTIONS}:
+    for key in (key for key in config if key not in (*own_keys, *SECTIONS)):
         if key in sections["settings"]:
             raise InputError(f"{what} has {key} twice")
         sections["settings"][key] = config[key]

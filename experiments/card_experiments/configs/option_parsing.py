@@ -20,7 +20,7 @@ def value_of(text: str) -> Any:
 
 
 def options_as_meant(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Reads "4" or 4.0 as 4, and "Color" as "color". What fits nothing is left as it is, to be refused."""
+    """Reads "4" or 4.0 as 4, and "Color" as "color". What fits nothing is left to be refused."""
     variant = describe(env_id)
     takes = {each.name: each.metadata["domain"] for each in dataclasses.fields(variant.options)}
     seats = range(len(variant.options.seat_names()))
@@ -39,7 +39,7 @@ def options_as_meant(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
         if name not in takes:  # A keyword that adapters take, such as `max_episode_steps` or `encoding`.
             return lower if name in ("encoding", "on_illegal") and lower else readings[0]
         return next(
-            (each for each in readings[: 1 + (lower is not None)] if takes[name].accepts(each)), value
+            (each for each in readings[: 1 + (lower is not None)] if takes[name].accepts(each)), readings[0]
         )
 
     return {name: meant(name, value) for name, value in options.items()}

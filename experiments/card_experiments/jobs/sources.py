@@ -1,23 +1,15 @@
 """The source files of a user's code. A worker remembers each as it was when it imported it."""
 
-import ast
 import sys
-import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
-_OURS = ("card_envs", "card_agents", "card_experiments")
-_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+from card_agents.user_input.trust import OUR_PACKAGES, imports_in, is_users
+
 _remembered: dict[Path, bytes] = {}
-
-
-def is_users(module: str, file: str | Path | None) -> bool:
-    """Whether a module with this file is neither ours nor an installed package's."""
-    is_ours = module.partition(".")[0] in _OURS
-    return file is not None and not is_ours and not any(map(Path(file).is_relative_to, _INSTALLED))
 
 
 def source_of(path: Path) -> bytes:
@@ -58,12 +50,14 @@ def source_files(module: str) -> list[Path]:
     waiting, files = [module], dict[str, Path]()
     while waiting:
         name = waiting.pop()
-        path = None if name in files or name.partition(".")[0] in _OURS else _file_of(name)
+        path = None if name in files or name.partition(".")[0] in OUR_PACKAGES else _file_of(name)
         if path is not None and (name == module or is_users(name, path)):
             files[name] = path
             if path.name == "__init__.py":  # A package may load its modules by name, as a game's does.
                 waiting += [f"{name}.{inner.stem}" for inner in path.parent.glob("[!_]*.py")]
-            waiting += _imports(path, name if path.name == "__init__.py" else name.rpartition(".")[0])
+            waiting += imports_in(
+                source_of(path), name if path.name == "__init__.py" else name.rpartition(".")[0]
+            )
     return [files[name] for name in sorted(files)]
 
 
@@ -80,17 +74,3 @@ def _file_of(module: str) -> Path | None:
     files = [file for place in places for file in (place / "__init__.py", place.with_suffix(".py"))]
     files = files if inner else [Path(spec.origin or "")]
     return next((file for file in files if file.suffix == ".py" and file.is_file()), None)
-
-
-def _imports(path: Path, package: str) -> Iterator[str]:
-    try:
-        tree = ast.parse(source_of(path))
-    except SyntaxError:
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
-            base = ".".join([*parents, *filter(None, [node.module])])
-            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
