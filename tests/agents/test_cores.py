@@ -81,7 +81,7 @@ def test_the_scan_equals_its_recurrence_at_any_length(steps, dtype):
         (drawn_on_import.Mixer, "once it is saved and loaded"),
         (cores.GrowsABuffer, "changes shape as it runs"),
         (cores.Raises, "ZeroDivisionError"),
-        (nn.Identity, "with an initial_state method"),
+        (nn.Identity(), "must be a class or a function"),
     ],
 )
 def test_each_way_to_break_the_contract_is_named(core, fault):

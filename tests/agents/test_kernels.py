@@ -1,4 +1,4 @@
-"""The compiled twins against the torch modules that define them."""
+"""The compiled layers and cores against the torch modules that define them."""
 
 import copy
 import os

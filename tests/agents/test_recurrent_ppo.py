@@ -8,7 +8,7 @@ from stable_baselines3.common.env_util import make_vec_env
 import card_envs
 from card_agents import RecurrentMaskablePPO
 from card_envs import InputError
-from support.toy_envs import Cue, Endless, NameTheTwin
+from support.toy_envs import Cue, Endless, NameTheMatch
 
 QUICK = {
     "n_steps": 16,
@@ -32,7 +32,7 @@ def test_only_a_network_with_memory_recalls_a_cue(network, low, high):
 def test_slot_calls_the_remembered_name_of_a_matching_seat():
     settings = {"labels": ["name", "badge"], "action_label": "name", "ordered": True, "width": 16}
     model = RecurrentMaskablePPO(
-        "slot", make_vec_env(NameTheTwin, 16), **QUICK | {"network_settings": settings}
+        "slot", make_vec_env(NameTheMatch, 16), **QUICK | {"network_settings": settings}
     )
     assert recent_return(model.learn(12_000)) > 0.9  # Without the match 1/2, without memory 1/4.
 

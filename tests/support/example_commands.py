@@ -18,9 +18,13 @@ from pathlib import Path
 
 import pytest
 
+from card_agents import check_core
 from card_envs.catalogue import CATALOGUE
 from card_experiments import cli
 from card_experiments.benchmark.shipped import SHIPPED
+from card_experiments.ranking import climbs
+from card_experiments.ranking.models import entrants, references
+from card_experiments.ranking.run import rank
 from support.doc_tables import ROOT, results
 from support.published import PUBLISHED, folder_of
 
@@ -32,7 +36,6 @@ SHORTER = {
     "record": "--seconds 0.1",
     "speed": "--rounds 1 --seconds 0.001 --batches 2 --threads 1",
 }
-TINY_RANKING = "--ladder play --steps 100 --seeds 1 --episodes 10 --workers 1 --out tiny"
 TINY_SCAN = {"card_ids": lambda: [CATALOGUE[0].id], "TABLES": 2, "STEPS": 2, "ROUNDS": 1}
 # The studies that are really run, and the constants that make each one short.
 TOKEN_BUDGETS = {
@@ -67,9 +70,21 @@ def run_line(line):
             assert set(re.findall(r"\w+", "".join(re.findall(r"\.\[(.*?)\]", line)))) <= extras.keys(), line
 
 
+def tiny_rank(models, *given, **keywords):
+    """Every model is checked, and the first is trained for a moment on one ladder."""
+    first, *others = entrants(references(models)[0]) if isinstance(models, list) else [None]
+    for other in others:
+        check_core(other.name)
+    budget = {"steps": 100, "seeds": 1, "episodes": 10, "ladders": "tracking", "workers": 1}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"LEARNING_RATES": [1e-3], "TUNING_SEEDS": 1, "_MOST_GROWTH": 1}.items():
+            patch.setattr(climbs, name, value)
+        return rank([first.name] if first else models, *given, **keywords | budget)
+
+
 def _shortened(words, patch):
     command, first = (*words, "")[:2]
-    if "--learning" in words:
+    if {"--learning", "--parts"} & {*words}:
         _assert_tested("speed.measure(")
         published = results("learning")
         patch.setattr("card_experiments.speed.measure", lambda parts, *_: {p: published[p] for p in parts})
@@ -77,7 +92,7 @@ def _shortened(words, patch):
     if command == "benchmark" and first in SHIPPED:
         return [*words, "--report-only"]
     if command == "rank" and first and not first.startswith("--"):
-        return [*words, *TINY_RANKING.split()]
+        patch.setattr("card_experiments.ranking.run.rank", tiny_rank)
     return [*words, *SHORTER.get(command, "").split()]
 
 

@@ -43,7 +43,7 @@ class Endless(gym.Env):
         return np.ones((2, 2), np.float32), 1.0, False, False, {}
 
 
-class NameTheTwin(gym.Env):
+class NameTheMatch(gym.Env):
     """Shows three seats' names, then their badges. Naming the seat that has seat 0's badge earns 1."""
 
     fields = Fields([category(name, 5, "", ("seat", 3)) for name in ("name", "badge")], "tokens")
@@ -52,15 +52,15 @@ class NameTheTwin(gym.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.names, self.twin = self.np_random.permutation(4)[:3], 0
+        self.names, self.match = self.np_random.permutation(4)[:3], 0
         return np.int16([*self.names + 1, 0, 0, 0]), {}
 
     def step(self, action):
-        if self.twin:
-            return np.zeros(6, np.int16), float(action == self.names[self.twin]), True, False, {}
-        self.twin = self.np_random.integers(1, 3)
+        if self.match:
+            return np.zeros(6, np.int16), float(action == self.names[self.match]), True, False, {}
+        self.match = self.np_random.integers(1, 3)
         badges = self.np_random.permutation(4)[:3] + 1
-        badges[self.twin] = badges[0]
+        badges[self.match] = badges[0]
         return np.int16([0, 0, 0, *badges]), 0.0, False, False, {}
 
 

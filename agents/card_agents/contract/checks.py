@@ -14,8 +14,9 @@ from gymnasium.spaces import Discrete
 from torch import Tensor, nn
 
 from card_agents.contract.probes import run_core, run_policy, spread_over
-from card_agents.contract.trial import STEPS, Broken, Forward, Trial, alike
-from card_agents.cores import CORE_WIDTH, core_factory
+from card_agents.contract.trial import Broken, Forward, Trial, alike
+from card_agents.cores import CORE_WIDTH, build_core, core_factory, split_depth
+from card_agents.cores.names import split_name
 from card_agents.policies.network_policy import NetworkPolicy
 from card_agents.runs.catalogue import network_class
 from card_agents.runs.models import NetworkModel
@@ -29,21 +30,23 @@ from card_envs.errors import InputError
 def check_core(core: Any, width: int = CORE_WIDTH, device: Any = "cpu", **settings: Any) -> None:
     """Raise `InputError`, naming the fault, unless `core` keeps the contract in docs/cores.md.
 
-    `core` is a class, "module:Class" or one of our names, and `settings` go to its constructor.
+    `core` is a core or a plain module: a class, a function, "module:name" or one of our names. `settings`,
+    and any in its name, go to its constructor.
     """
-    try_core(core, {"width": width, **settings}, device, STEPS)
+    core, named = split_name(core) if isinstance(core, str) else (core, {})
+    try_core(core, {"width": width, **settings, **named}, device)
 
 
-def try_core(core: Any, settings: Mapping[str, Any], device: Any, longest: int) -> None:
+def try_core(core: Any, settings: Mapping[str, Any], device: Any, longest: int = 1) -> None:
     """As `check_core`, for episodes of up to `longest` steps."""
-    factory, own, where = core_factory(core), dict(settings), usable_device(device)
+    factory, (_, own), where = core_factory(core), split_depth(core, settings), usable_device(device)
     width = own.pop("width")
 
     def draw(steps: int, tables: int) -> Tensor:
         return torch.randn(steps, tables, width).to(where)
 
-    with _blaming(f"core {factory.__name__}"):
-        trial = _try(factory, lambda found: found(width, **own).to(where), run_core, draw, longest)
+    with _blaming(f"core {core if isinstance(core, str) else getattr(core, '__name__', core)}"):
+        trial = _try(factory, lambda found: build_core(found, width, own).to(where), run_core, draw, longest)
         trial.module.train()  # Batch normalisation mixes steps and tables only in training.
         trial.check_independence()
 
@@ -97,7 +100,8 @@ def _try(
 def _as_in_a_new_process(factory: Any) -> Any:
     """If its module holds arrays, they may be drawn at random on import, so that is done again."""
     module = sys.modules.get(factory.__module__)
-    if module is None or module.__name__ == "__main__" or not factory.__qualname__.isidentifier():
+    is_importable = getattr(module, getattr(factory, "__name__", ""), None) is factory
+    if module is None or module.__name__ == "__main__" or not is_importable:
         return factory
     held = [*vars(module).values(), *(getattr(factory, name, None) for name in dir(factory))]
     if not any(isinstance(each, Tensor | np.ndarray | nn.Module) for each in held):
@@ -112,8 +116,9 @@ def _check_reloading(trial: Trial, fresh: nn.Module) -> None:
     if shapes(weights) != shapes(fresh.state_dict()):
         raise Broken("its state_dict changes shape as it runs; give a cache persistent=False")
     fresh.load_state_dict(weights)
-    saved, trial.module = trial.output(), fresh
-    if not alike(saved, trial.output()):
+    trained, saved, trial.module = trial.module, trial.output(), fresh
+    loaded, trial.module = trial.output(), trained
+    if not alike(saved, loaded):
         raise Broken(
             "it gives other outputs once it is saved and loaded; "
             "keep every tensor that it draws or changes in its state_dict, as register_buffer does"

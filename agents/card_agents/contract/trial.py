@@ -6,11 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from card_agents.cores.plain import Rereading, stated
 from card_agents.cores.state import State
 from card_agents.learners.base import learn_as_it_plays
 
-# Longer than the usual sizes of a chunk. Every table starts at step 0, and table 1 again at `_RESTART`.
-STEPS, TABLES, _RESTART = 70, 3, 37
+_STEPS, _TABLES = 70, 3  # Longer than the usual sizes of a chunk.
 _TOLERANCE = 2e-3  # Of the largest output. Sums in another order differ by far less.
 
 Forward = Callable[[Any, Tensor, State, Tensor], Any]  # (module, x, state, episode_start) -> (y, state)
@@ -30,9 +30,12 @@ class Trial:
 
     def __init__(self, module: nn.Module, forward: Forward, draw: Callable[[int, int], Tensor]) -> None:
         self.module, self._forward, self._draw = module.eval(), forward, draw
-        self._x, self._other = draw(STEPS, TABLES), draw(STEPS, TABLES)
+        self._limit = stated(module, "max_length")
+        self._steps = min(_STEPS, self._limit or _STEPS)
+        self._x, self._other = draw(self._steps, _TABLES), draw(self._steps, _TABLES)
+        self._restart = self._steps // 2 + 2  # Every table starts at step 0, and table 1 again here.
         self._starts = self._first_only(self._x)
-        self._starts[_RESTART, 1] = True
+        self._starts[self._restart, 1] = True
         with torch.no_grad():  # It may build tables, or weights, on first use.
             self._call(self._x[:2], self._starts[:2])
 
@@ -66,11 +69,16 @@ class Trial:
     @torch.no_grad()
     def check_length(self, steps: int) -> None:
         """That an episode of so many steps gives finite outputs."""
+        if self._limit is not None and steps > self._limit:
+            raise Broken(f"its stated length is {self._limit:,} steps, and an episode has {steps:,}")
         x = self._draw(steps, 1)
         try:
             self._call(x, self._first_only(x))
         except (RuntimeError, IndexError, ValueError, AssertionError) as error:
-            raise Broken(f"it cannot take an episode of {steps:,} steps ({error})") from error
+            raise Broken(
+                f"it cannot take an episode of {steps:,} steps ({error}); "
+                "if it has a limit, state that as its max_length"
+            ) from error
 
     @torch.no_grad()
     def shake(self) -> None:
@@ -84,8 +92,10 @@ class Trial:
         """That an output depends on its own table's inputs so far, and on nothing else."""
         plain = self.output()
         if not alike(plain[:, 1:], self.output((slice(None), 0))[:, 1:]):
-            raise Broken("one table's output depends on another table's input")
-        for step in (1, STEPS // 2, STEPS - 1):
+            is_plain = isinstance(self.module, Rereading)
+            layout = "[batch, time, width], as with batch_first=True" if is_plain else "[steps, tables, ...]"
+            raise Broken(f"one table's output depends on another table's input; the layout is {layout}")
+        for step in (1, self._steps // 2, self._steps - 1):
             if not alike(plain[:step], self.output(slice(step, None))[:step]):
                 raise Broken("an output depends on the input of a later step")
 
@@ -99,8 +109,8 @@ class Trial:
             )
         if not alike(plain, self._call(self._x, self._starts, used)[0]):
             raise Broken("episode_start at the first step does not clear the state")
-        later = self._x[_RESTART:]
-        if not alike(plain[_RESTART:, 1], self._call(later, self._first_only(later))[0][:, 1]):
+        later = self._x[self._restart :]
+        if not alike(plain[self._restart :, 1], self._call(later, self._first_only(later))[0][:, 1]):
             raise Broken("episode_start in the middle of a sequence does not clear the state")
         for size, pieces in ((1, "single steps"), (9, "shorter sequences")):
             outputs, state = [], None
@@ -112,16 +122,16 @@ class Trial:
         self._check_batching(plain)
 
     def _check_batching(self, plain: Tensor) -> None:
-        (early, late), (first, rest) = self._x.split(STEPS - 5), self._starts.split(STEPS - 5)
+        (early, late), (first, rest) = (each.tensor_split([-3]) for each in (self._x, self._starts))
         young, state = self._call(early[:1], first[:1])[1], self._call(early, first)[1]
         alone = tuple(part[:, 2:] for part in state)
-        if not alike(plain[-5:, 2:], self._call(late[:, 2:], rest[:, 2:], alone)[0]):
+        if not alike(plain[-3:, 2:], self._call(late[:, 2:], rest[:, 2:], alone)[0]):
             raise Broken("a table gives other outputs once the others have left the batch")
         padded = tuple(
             torch.cat([torch.zeros_like(part[:3]), part]) if len(part) > len(was) else part
             for part, was in zip(state, young, strict=True)
         )
-        if not alike(plain[-5:], self._call(late, rest, padded)[0]):
+        if not alike(plain[-3:], self._call(late, rest, padded)[0]):
             raise Broken("it does not ignore rows of zeros that are put before a state that grows")
 
     def check_gradients(self) -> None:
@@ -135,7 +145,7 @@ class Trial:
         gradients = [each.grad for each in (x, *self.module.parameters()) if each.grad is not None]
         if not all(each.isfinite().all() for each in gradients):
             raise Broken("its gradients are not finite")
-        for lag in (0, 1, 4, STEPS - 1) if x.requires_grad else ():
+        for lag in (0, 1, 4, self._steps - 1) if x.requires_grad else ():
             matters = not alike(self.output()[-1], self.output(-1 - lag)[-1])
             if matters and (x.grad is None or not x.grad[-1 - lag].any()):
                 raise Broken(f"an output depends on the input {lag} steps before, but no gradient reaches it")

@@ -4,7 +4,7 @@ A new one is a file here and a line below.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from card_agents.user_input.importing import import_object
@@ -28,12 +28,29 @@ def core_factory(core: Any) -> Callable[..., Any]:
     from torch import nn
 
     if isinstance(core, str) and core not in CORES and ":" not in core:
-        raise InputError(f"core got {core!r}; it takes module:Class or one of {', '.join(CORES)}")
+        raise InputError(f"core got {core!r}; it takes module:name or one of {', '.join(CORES)}")
     found = import_object(CORES.get(core, core)) if isinstance(core, str) else core
-    if not (isinstance(found, type) and issubclass(found, nn.Module) and hasattr(found, "initial_state")):
-        raise InputError(f"core {core} is not a torch.nn.Module class with an initial_state method")
-    try:
-        inspect.signature(found).bind("width")
-    except TypeError as error:
-        raise InputError(f"core {core} must take (width): {error}") from None
+    if isinstance(found, nn.Module) or not callable(found):
+        raise InputError(
+            f"core {core if isinstance(core, str) else type(core).__name__} must be a class or a function "
+            "that builds a module from its width, since each run starts from fresh weights"
+        )
     return found
+
+
+def build_core(core: Any, width: int, settings: Mapping[str, Any]) -> Any:
+    """A fresh core. A module that has no `initial_state` is a plain one, and is made into a core."""
+    from torch import nn
+
+    from card_agents.cores.plain import Rereading
+
+    module = core_factory(core)(width, **settings)
+    if not isinstance(module, nn.Module):
+        raise InputError(f"a core must be a torch.nn.Module, and {core} gave {type(module).__name__}")
+    return module if hasattr(module, "initial_state") else Rereading(module, width)
+
+
+def split_depth(core: Any, settings: Mapping[str, Any]) -> tuple[int, dict[str, Any]]:
+    """How many of the core to stack, and its own settings. A core that names `depth` keeps that."""
+    own = dict(settings)
+    return 1 if "depth" in inspect.signature(core_factory(core)).parameters else own.pop("depth", 1), own

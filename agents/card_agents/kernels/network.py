@@ -35,6 +35,7 @@ def can_compile(network: Any) -> bool:
     return (
         type(network) is CoreNetwork
         and network.features.expands
+        and not network.lower
         and _fits(network.embedding.out_features)
         and all(each.is_cpu and each.dtype == torch.float32 for each in network.parameters())
     )

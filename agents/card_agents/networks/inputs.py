@@ -8,7 +8,6 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from card_agents.cores.state import State as State
 from card_envs.engine.definition.fields import Fields
 from card_envs.errors import InputError
 

@@ -1,10 +1,11 @@
 """The three kinds of model that a run can train. Each decides the shape of the weights, given the spaces."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from card_agents.cores import CORE_WIDTH, CORES, core_factory
+from card_agents.cores import CORE_WIDTH, CORES, core_factory, split_depth
+from card_agents.cores.names import joined_name
 from card_agents.runs.catalogue import CORE, NETWORK_ARGUMENTS, NETWORKS, STOCK, network_class
 from card_agents.user_input.sections import Section
 from card_agents.user_input.values import converted, normal_key, normal_keys, refuse_unknown
@@ -46,14 +47,22 @@ class _Model(Section):
     def with_settings(self, given: Any, what: str = "network_settings") -> Self:
         """The model with all its settings: the `given` ones, each of its default's type, and the rest."""
         settings = self.defaults()
-        names, changes = {normal_key(name): name for name in settings}, normal_keys(given, what)
+        changes = normal_keys(given, what)
+        names = {normal_key(name): name for name in (*self._untyped(changes), *settings)}
         refuse_unknown(changes, names, what)
         for key, value in changes.items():
             # A user's code may mean anything by its settings, but a core's width is also our network's.
             is_limited = self.is_ours or (self.agent, key) == (CORE, "width")
-            kind = type(settings[names[key]])
-            settings[names[key]] = converted(key, value, kind, _LIMITS.get(key) if is_limited else None)
+            if names[key] in settings:
+                value = converted(
+                    key, value, type(settings[names[key]]), _LIMITS.get(key) if is_limited else None
+                )
+            settings[names[key]] = value
         return self.but(settings=settings)
+
+    def _untyped(self, given: Iterable[str]) -> list[str]:
+        """The settings that it takes as they are given, since no default tells their type."""
+        return []
 
 
 class StockModel(_Model):
@@ -93,6 +102,25 @@ class CoreModel(_Model):
 
     def defaults(self) -> dict[str, Any]:
         return {"width": CORE_WIDTH} | _keyword_defaults(core_factory(self.core), after=1)
+
+    def with_settings(self, given: Any, what: str = "network_settings") -> Self:
+        """Our network's `depth` is kept only above 1, so that runs from before it keep their identity."""
+        depth, own = split_depth(self.core, normal_keys(given, what))
+        model, depth = super().with_settings(own, what), converted("depth", depth, int, _LIMITS["depth"])
+        return model if depth == 1 else model.but(settings=model.settings | {"depth": depth})
+
+    def _untyped(self, given: Iterable[str]) -> list[str]:
+        parameters = list(inspect.signature(core_factory(self.core)).parameters.values())[1:]
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        return [*(given if takes_any else ()), *(each.name for each in parameters)]
+
+    @property
+    def full_name(self) -> str:
+        """Its name, with each setting that is not at its default."""
+        defaults = self.defaults().items()
+        return joined_name(
+            self.core, {key: each for key, each in self.settings.items() if (key, each) not in defaults}
+        )
 
 
 Model = StockModel | NetworkModel | CoreModel

@@ -15,16 +15,16 @@ from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task
 from card_experiments.benchmark.shipped import RECIPES, SHIPPED
-from card_experiments.benchmark.sweeps import sweep
 from card_experiments.configs.files import read_config_file
-from card_experiments.configs.layers import Layer
+from card_experiments.configs.layers import read_layer
 from card_experiments.configs.model_choice import choose_model
 from card_experiments.configs.option_parsing import options_as_meant
 from card_experiments.configs.resolving import make_run
+from card_experiments.configs.sweeps import sweep, swept_cores
 from card_experiments.configs.tuned import tuning_for
 from card_experiments.evaluation.episodes import MAX_EPISODES, MAX_SEED
 from card_experiments.jobs.fingerprints import fingerprints
-from card_experiments.training.rehearsal import rehearse
+from card_experiments.training.rehearsal import check_model
 
 MAX_CELLS = 10_000
 _INHERITED = ("agents", "seeds", "steps", "episodes", "evaluation_seed", "device")
@@ -137,6 +137,8 @@ def _swept_agents(entry: Any, recipes: _Table, env_id: str) -> Iterator[tuple[st
         if not section.keys() & _CHOICES:
             raise InputError('an entry of agents has no agent, such as agent = "gru" or core = "lstm"')
         name = converted("name", section.pop("name"), str) if "name" in section else None
+        if isinstance(section.get("core"), str) and len(cores := swept_cores(section["core"])) > 1:
+            section["core"] = cores
         for choice, choice_words in sweep({key: section[key] for key in _CHOICES if key in section}):
             typed = {key: converted(key, value, str) for key, value in choice.items()}
             first = [_plain_name(typed)] if name is None else [name, *choice_words]
@@ -165,7 +167,9 @@ def _list_settings(choice: _Table, env_id: str) -> list[str]:
     """The settings of the model that take a list as their one value."""
     if not _is_ours_to_train(choice):
         return []
-    model = choose_model([Layer("the entry", choice)], tuning_for(resolve_id(env_id), {}).default)
+    model = choose_model(
+        [read_layer(resolve_id(env_id), "the entry", choice)], tuning_for(resolve_id(env_id), {}).default
+    )
     return [normal_key(name) for name, value in model.defaults().items() if isinstance(value, list)]
 
 
@@ -179,8 +183,7 @@ def _agent_cells(
         run = make_run(
             task.env, devices[0], section, {"options": task.options, "steps": task.steps}, devices[1]
         )
-        if not run.model.is_ours:
-            rehearse(run)
+        check_model(run)
         inputs = fingerprints(task.env, task.options, run=run)
         yield from (
             Cell(task, label, "ours", run.model.agent, seed, run.but(seed=seed), inputs) for seed in seeds

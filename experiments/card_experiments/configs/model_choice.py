@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from card_agents.cores import CORES
 from card_agents.runs.catalogue import AGENTS, CORE, CUSTOM, NETWORKS, STOCK
-from card_agents.runs.models import Model, model_of
+from card_agents.runs.models import CoreModel, Model, model_of
 from card_agents.user_input.values import converted, normal_key
 from card_envs.errors import InputError
 from card_experiments.configs.layers import Layer
@@ -38,8 +38,14 @@ def choose_model(layers: Iterable[Layer], default: Mapping[str, str]) -> Model:
 
 
 def _name(layer: Layer, key: str) -> str | None:
+    return _spelled(converted(key, layer.values[key], str)) if key in layer.values else None
+
+
+def core_named(name: str) -> CoreModel:
+    """The model that `--core` would choose, with no settings yet."""
+    return CoreModel(core=_spelled(name))
+
+
+def _spelled(typed: str) -> str:
     """Our own names may be typed in any case."""
-    if key not in layer.values:
-        return None
-    typed = converted(key, layer.values[key], str)
-    return normal_key(typed) if normal_key(typed) in (*AGENTS, *CORES) else typed
+    return normal_key(typed) if normal_key(typed) in (*AGENTS, *CORES) else typed.strip()

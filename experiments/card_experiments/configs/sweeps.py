@@ -5,8 +5,10 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from card_agents.cores.names import joined_name, split_name
 from card_agents.user_input.values import normal_key
 from card_envs.errors import InputError
+from card_experiments.configs.model_choice import core_named
 
 MAX_POINTS = 1_000
 _SECTIONS = ("settings", "network_settings", "options")
@@ -39,3 +41,13 @@ def _is_swept(key: str, value: Any, lists: Collection[str]) -> bool:
     if not isinstance(value, list) or not value or key == "name":
         return False
     return all(isinstance(each, list) for each in value) if key in _LISTS or key in lists else True
+
+
+def swept_cores(text: str) -> list[str]:
+    """A name for each point of "delta(heads=[2, 4])"."""
+    name, settings = split_name(text)
+    if not settings:
+        return [text]
+    defaults = core_named(name).defaults()
+    lists = [normal_key(key) for key, value in defaults.items() if isinstance(value, list)]
+    return [joined_name(name, point) for point, _ in sweep(settings, lists)]
