@@ -22,7 +22,7 @@ from card_experiments.configs.resolving import make_run
 from card_experiments.configs.tuned import tuning_for
 from card_experiments.jobs.store import Store
 from card_experiments.training import train
-from card_experiments.training.rehearsal import rehearse
+from card_experiments.training.rehearsal import check_stages
 from card_experiments.training.stages import training_seeds
 from support.published import folder_of
 from support.strategies import values_of
@@ -145,6 +145,8 @@ def test_a_default_curriculum_suits_the_board_that_is_asked_for():
         return [(stage.options, bool(stage.settings)) for stage in make_run(env_id, table).curriculum]
 
     assert stages("ConcentrationSmall", options={"ranks": 3}) == [({"ranks": 2}, False), ({"ranks": 3}, True)]
+    assert stages("ConcentrationSmall", options={"cards": 10}) == [({"ranks": 3}, True)]
+    assert make_run("ConcentrationStudy", {"options": {"cards": 20}}).ladder[0] == {"ranks": 5}
     assert stages("ConcentrationSmall", options={"ranks": 2}) == [({}, True)]
     assert stages("ConcentrationDuel", options={"ranks": 3}, self_play=True) == [
         ({"ranks": 2}, True),
@@ -185,7 +187,7 @@ def test_the_defaults_of_every_id_can_start(env_id):
     default, tuned = tuning.default, tuning.sections
     assert {default["agent"], *tuned} <= AGENTS.keys() - {CUSTOM}
     for agent in {default["agent"], *tuned}:
-        rehearse(make_run(env_id, {"agent": agent}))
+        check_stages(make_run(env_id, {"agent": agent}))
 
 
 def test_training_seeds_are_far_apart_and_below_those_of_evaluation():

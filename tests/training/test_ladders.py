@@ -29,7 +29,7 @@ from card_experiments.configs.resolving import make_run
 from card_experiments.evaluation.episodes import deal_seed, play_episodes
 from card_experiments.training import recorder, train
 from card_experiments.training.checkpoint import Checkpoint
-from card_experiments.training.rehearsal import rehearse
+from card_experiments.training.rehearsal import check_model, check_stages
 from card_experiments.training.stages import make_learner
 from support.cores import Leaky
 from support.suite import every_batched_id
@@ -172,7 +172,8 @@ def test_the_default_ladder_leads_to_the_game_that_was_asked_for():
 )
 def test_a_mistake_is_named_before_any_training(table, message):
     with pytest.raises(InputError, match=message):
-        rehearse(make_run(EVENTS, table))
+        check_model(run := make_run(EVENTS, table))
+        check_stages(run)
 
 
 def test_a_curriculum_of_boards_replaces_the_default_ladder_and_ends_on_the_game_itself(tmp_path):

@@ -134,10 +134,15 @@ class RecurrentMaskablePPO(NetworkLearner, OnPolicyAlgorithm):
         self.policy_kwargs = {
             **_policy_arguments(policy, policy_kwargs or {}, network_settings or {}),
             "fields": self._fields(),
-            "expects_masks": self.env is not None and self.env.has_attr("action_masks"),
+            "expects_masks": self._needs_masks(),
         }
         if _init_setup_model:
             self._setup_model()
+
+    def _needs_masks(self) -> bool:
+        if self.env is None or not self.env.has_attr("action_masks"):
+            return False
+        return not self.env.has_attr("variant") or self.env.get_attr("variant", 0)[0].options.needs_masks
 
     def _fields(self) -> Fields | None:
         if (

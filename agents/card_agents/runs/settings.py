@@ -4,7 +4,7 @@ A new one is a line here, and the learner that reads it. Its default must keep t
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import field_validator, model_validator
 
@@ -18,6 +18,7 @@ Encoding = Literal["features", "tokens"]
 class Steps(Section):
     """A rollout of a fixed number of steps at each table."""
 
+    words: ClassVar[str] = "our PPO on rollouts of fixed length"
     n_steps: int = setting(64, "Steps of each table in a rollout.", 2, 65_536)
     batch_size: int = setting(1024, "Steps in a minibatch.", 2, 2**22)
 
@@ -25,15 +26,24 @@ class Steps(Section):
 class Episodes(Section):
     """A rollout of one whole episode at each table."""
 
+    words: ClassVar[str] = "our PPO on whole episodes"
     n_minibatches: int = setting(
         4, "Minibatches in a rollout of whole episodes, in place of `batch_size`.", 1, 16_384
     )
     review_share: float = setting(
         0.2, "Of a ladder's rollouts, the share that go back to passed rungs.", 0, 0.9
     )
-    imitate: Literal["", "expert"] = setting(
-        "", "`expert` learns its best actions in place of rewards, from whole episodes."
+    imitate: Literal["", "expert", "expert_games"] = setting(
+        "", "Learn from labels: `expert` in the agent's own games, or `expert_games` by reading the expert's."
     )
+
+
+class ExpertGames(Section):
+    """No rollout of the agent's own: it reads minibatches of whole games that the expert has played."""
+
+    words: ClassVar[str] = "our reader of the expert's games"
+    batch_size: int
+    review_share: float
 
 
 class LearnerSettings(Section):
@@ -53,19 +63,19 @@ class LearnerSettings(Section):
         return normal_key(word)
 
     @property
-    def rollout(self) -> Steps | Episodes:
+    def rollout(self) -> Steps | Episodes | ExpertGames:
         """What is played between two updates."""
         return Steps(**self.model_dump(include=set(Steps.model_fields)))
 
     @property
     def uses_labels(self) -> bool:
         """Whether the learner is shown the expert's actions."""
-        return isinstance(rollout := self.rollout, Episodes) and bool(rollout.imitate)
+        return False
 
     @property
     def unused(self) -> set[str]:
-        """The settings of the other kind of rollout, which have no effect."""
-        return {*Steps.model_fields, *Episodes.model_fields} - {*type(self.rollout).model_fields}
+        """The settings that have no effect on this kind of rollout."""
+        return set()
 
 
 class PPOSettings(LearnerSettings):
@@ -88,9 +98,20 @@ class OurPPOSettings(Episodes, Steps, PPOSettings):
     whole_episodes: bool = setting(False, "A rollout is one whole episode at each table, not `n_steps`.")
 
     @property
-    def rollout(self) -> Steps | Episodes:
-        kind = Episodes if self.whole_episodes else Steps
+    def rollout(self) -> Steps | Episodes | ExpertGames:
+        kind = ExpertGames if self.imitate == "expert_games" else Episodes if self.whole_episodes else Steps
         return kind(**self.model_dump(include=set(kind.model_fields)))
+
+    @property
+    def uses_labels(self) -> bool:
+        return bool(self.imitate)
+
+    @property
+    def unused(self) -> set[str]:
+        if isinstance(rollout := self.rollout, ExpertGames):
+            used = {"encoding", "learning_rate", "max_grad_norm", "imitate", "whole_episodes"}
+            return {*OurPPOSettings.model_fields} - used - {*ExpertGames.model_fields}
+        return {*Steps.model_fields, *Episodes.model_fields} - {*type(rollout).model_fields}
 
     @model_validator(mode="before")
     @classmethod

@@ -23,7 +23,7 @@ _WORDS = ("agent", "network", "core", "device", "steps", "seed", "self_play", "i
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_env_arguments(parser)
     parser.add_argument("--agent", help=f"one of {', '.join(AGENTS)} (default: the best for ENV)")
-    parser.add_argument("--core", help=f"train a memory core: module:Class, or one of {', '.join(CORES)}")
+    parser.add_argument("--core", help=f"a core or a plain module: module:name, or one of {', '.join(CORES)}")
     parser.add_argument("--network", metavar="MODULE:CLASS", help="train your own network with our PPO")
     parser.add_argument("--steps", metavar="N", help="environment steps, curriculum included, such as 1e6")
     parser.add_argument("--seed", metavar="S", help="the same seed gives the same weights (default: 0)")
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="play against a pool of the agent's earlier selves",
     )
     parser.add_argument(
-        "--imitate", metavar="expert", help="learn the expert's best actions, not from rewards"
+        "--imitate", metavar="HOW", help="learn from labels, not rewards: expert, or expert_games"
     )
     parser.add_argument(
         "--init", metavar="RUN", help="start from a finished run's weights, or from pretrained"
@@ -65,6 +65,7 @@ def run(args: argparse.Namespace) -> None:
     from card_experiments.evaluation.scoring import compare
     from card_experiments.training.loop import carry_out
     from card_experiments.training.plan import plan
+    from card_experiments.training.rehearsal import check_model, rereading_cost
     from card_experiments.training.stages import learner_summary
 
     episodes = None if args.episodes is None else converted("episodes", args.episodes, int, (0, 10**6))
@@ -77,6 +78,9 @@ def run(args: argparse.Namespace) -> None:
         return
     if failure := planned.known_failure():
         tell(f"Note that {failure}.")
+    check_model(run)
+    if cost := rereading_cost(run):
+        tell(cost)
     try:
         carry_out(run, folder, args.resume, args.overwrite, progress=True)
     except (KeyboardInterrupt, OSError):

@@ -12,13 +12,12 @@ from tqdm import tqdm
 
 from card_agents.contract.probes import check_probe
 from card_agents.learners.building import untrained_policy
-from card_agents.learners.episode_ppo import EpisodePPO
+from card_agents.learners.episodes.learner import EpisodeLearner
 from card_agents.runs.folder import WEIGHTS
 from card_agents.runs.run import Run, Stage
 from card_agents.runs.settings import Steps
 from card_agents.runs.spaces import spaces_of
 from card_agents.runs.tensors import read_tensors, shapes
-from card_agents.system.devices import usable_device
 from card_agents.system.files import locked
 from card_envs.errors import InputError
 from card_envs.registry import without_opponents
@@ -26,7 +25,7 @@ from card_experiments.configs.origins import weights_file
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recorder import Recorder
-from card_experiments.training.rehearsal import rehearse
+from card_experiments.training.rehearsal import check_stages
 from card_experiments.training.selfplay import Pool, PoolKeeper
 from card_experiments.training.stages import make_learner, stage_env, training_seeds
 
@@ -39,14 +38,13 @@ def carry_out(
     progress: bool = False,
     callback: BaseCallback | None = None,
 ) -> bool:
-    """Train in `path`, and say whether the run is finished."""
+    """Train in `path`, and say whether the run is finished. `check_model` comes first, once for all seeds."""
     if resume and overwrite:
         raise InputError("choose one of --resume and --overwrite")
     folder = RunFolder(path)
     if resume and folder.has(WEIGHTS):
         return True
-    usable_device(run.device)
-    rehearse(run)
+    check_stages(run)
     first = None if resume else _first_checkpoint(run, path)
     with locked(path), fixed_arithmetic(run.threads):
         if first is not None:
@@ -135,7 +133,7 @@ def _run_stage(
     if pool is not None and not pool.selves:
         pool.add(learner.policy)
     try:
-        if isinstance(learner, EpisodePPO):
+        if isinstance(learner, EpisodeLearner):
             if callbacks:  # Some of Stable-Baselines3's own refuse a model that has no environment.
                 learner.env = stage_env(run, stage, pool)
             learner.learn(steps, own + callbacks)

@@ -9,8 +9,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from tqdm import tqdm
 
 from card_agents.contract.probes import probe
-from card_agents.learners.episode_ppo import EpisodePPO
 from card_agents.learners.episodes.ladder import Ladder
+from card_agents.learners.episodes.learner import EpisodeLearner
 from card_agents.runs.run import Run
 from card_envs.engine.runtime.policies import NotFiniteError
 from card_envs.registry import describe
@@ -40,7 +40,7 @@ class Recorder(BaseCallback):
 
     @property
     def _ladder(self) -> Ladder | None:
-        return self.model.ladder if self._run.ladder and isinstance(self.model, EpisodePPO) else None
+        return self.model.ladder if self._run.ladder and isinstance(self.model, EpisodeLearner) else None
 
     def _on_step(self) -> bool:
         self._bar.update(min(self.model.num_timesteps, self._bar.total) - self._bar.n)

@@ -43,11 +43,11 @@ def train(
         out: The run's folder.
         agent: One of our agents, such as "ppo" or "slot".
         network: Your own network, as "module:Class".
-        core: A memory core: a name, "module:Class", or a class that can be imported.
+        core: A core or a plain module: a name such as "delta(heads=4)", or what builds it, if importable.
         device: Where torch trains.
         config: A config file, or the same as a dict.
         self_play: Play against earlier selves.
-        imitate: "expert" learns from its labels, in place of rewards.
+        imitate: Learn from labels, in the agent's own games with "expert", or by reading "expert_games".
         init: A finished run, or "pretrained", whose weights to start from.
         resume: Go on from the folder's last checkpoint.
         overwrite: Replace the run that the folder holds.
@@ -70,10 +70,12 @@ def train(
     require("train", "training")
     from card_experiments.training.loop import carry_out
     from card_experiments.training.plan import plan
+    from card_experiments.training.rehearsal import check_model
 
     with trusting(trust):
         planned = plan(env_id, words, config, out, resume)
         planned.known_failure()
+        check_model(planned.run)
         run, folder = planned.run, planned.folder
         is_finished = carry_out(run, folder, resume, overwrite, progress, callback)
         return find_policy(folder, run.env, run.options, device=run.device) if is_finished else None

@@ -18,11 +18,13 @@ from card_agents.learners.building import step_learner, untrained_policy
 from card_agents.learners.episode_ppo import EpisodePPO
 from card_agents.learners.episodes.ladder import Ladder, Reference
 from card_agents.learners.episodes.runners import runner_for
+from card_agents.learners.episodes.staircase import Staircase
+from card_agents.learners.label_learner import LabelLearner
 from card_agents.policies.by_name import with_opponents_found
 from card_agents.runs.catalogue import STOCK
 from card_agents.runs.models import StockModel
 from card_agents.runs.run import Options, Run, Stage
-from card_agents.runs.settings import DQNSettings, Episodes, OurPPOSettings, Steps
+from card_agents.runs.settings import DQNSettings, Episodes, ExpertGames, OurPPOSettings, Steps
 from card_agents.runs.spaces import spaces_of
 from card_agents.runs.tensors import shapes
 from card_agents.system.devices import local_device, usable_device
@@ -33,6 +35,7 @@ from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.padding import PaddedBoard
 
 _REFERENCE_EPISODES = 200
+_WARM_UP, _DECAY = 0.02, 0.2  # Shares of a run that reads the expert's games.
 
 
 def make_learner(run: Run, stage: Stage, checkpoint: Checkpoint, opponents: Any = None) -> BaseAlgorithm:
@@ -41,18 +44,24 @@ def make_learner(run: Run, stage: Stage, checkpoint: Checkpoint, opponents: Any 
     seed, table_seed = training_seeds(run.seed, checkpoint.steps)
     rate = partial(_learning_rate, run.steps, stage)
     learner: BaseAlgorithm
-    match settings.rollout:
-        case Episodes(review_share=review_share):
-            assert isinstance(settings, OurPPOSettings) and not isinstance(model, StockModel)
-            rungs = [_seated(run, stage.options | rung, opponents) for rung in (*run.ladder, {})]
-            reference, tables = partial(_reference, run.env), settings.num_envs
-            ladder = Ladder(run.env, rungs, tables, reference, table_seed, checkpoint.rung, review_share)
-            learner = EpisodePPO(model, stage_spaces(run, stage), ladder, settings, rate, seed, device)
-        case Steps():
-            env = stage_env(run, stage, opponents)
-            learner = step_learner(model, env, settings, rate, seed, device)
-            learner.set_logger(Logger(None, []))
-            env.seed(table_seed)
+    if isinstance(rollout := settings.rollout, Steps):
+        env = stage_env(run, stage, opponents)
+        learner = step_learner(model, env, settings, rate, seed, device)
+        learner.set_logger(Logger(None, []))
+        env.seed(table_seed)
+    else:
+        assert isinstance(settings, OurPPOSettings) and not isinstance(model, StockModel)
+        spaces, rung = stage_spaces(run, stage), checkpoint.rung
+        rungs = [_seated(run, stage.options | options, opponents) for options in (*run.ladder, {})]
+        if isinstance(rollout, Episodes):
+            reference = partial(_reference, run.env)
+            ladder = Ladder(
+                run.env, rungs, settings.num_envs, reference, table_seed, rung, rollout.review_share
+            )
+            learner = EpisodePPO(model, spaces, ladder, settings, rate, seed, device)
+        else:
+            staircase = Staircase(run.env, rungs, rollout, table_seed, rung)
+            learner = LabelLearner(model, spaces, staircase, settings, rate, seed, device)
     if not model.is_ours:
         probe(learner.policy)
     checkpoint.give_to(learner)
@@ -66,11 +75,10 @@ def learner_summary(run: Run) -> str:
     if isinstance(run.model, StockModel):
         return f"{STOCK[run.model.agent].partition(':')[0]}, in torch"
     runner = runner_for(untrained_policy(run.model, *run.spaces(), local_device(run.device)))
-    words = {
-        Steps: "our PPO on rollouts of fixed length, in torch",
-        Episodes: f"our PPO on whole episodes, {runner.summary}",
-    }
-    return "; then ".join(words[kind] for kind, _ in groupby(type(s.settings.rollout) for s in run.stages()))
+    kinds = (kind for kind, _ in groupby(type(stage.settings.rollout) for stage in run.stages()))
+    return "; then ".join(
+        f"{kind.words}, {'in torch' if kind is Steps else runner.summary}" for kind in kinds
+    )
 
 
 def training_seeds(seed: int, steps_done: int) -> tuple[int, int]:
@@ -116,6 +124,10 @@ def _reference(env_id: str, options: Mapping[str, Any]) -> Reference:
 
 def _learning_rate(total_steps: int, stage: Stage, stage_remaining: float) -> float:
     settings, steps = stage.settings, (1 - stage_remaining) * stage.end
-    if isinstance(rollout := settings.rollout, Steps) and not isinstance(settings, DQNSettings):
+    if isinstance(rollout := settings.rollout, ExpertGames):
+        # A rate that fell from the start would be spent by the time that a slow model got going.
+        progress = steps / total_steps
+        return settings.learning_rate * max(0, min(progress / _WARM_UP, 1, (1 - progress) / _DECAY))
+    if isinstance(rollout, Steps) and not isinstance(settings, DQNSettings):
         steps -= settings.num_envs * rollout.n_steps  # It is counted after a rollout, which may pass the end.
     return settings.learning_rate * (1 - min(max(steps / total_steps, 0), 1) * (1 - settings.anneal_to))

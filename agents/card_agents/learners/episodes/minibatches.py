@@ -1,5 +1,6 @@
 """A rollout as minibatches of whole episodes."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,17 +23,24 @@ class Minibatch(NamedTuple):
 
     def parts(self, most_tables: int) -> list["Minibatch"]:
         """Itself, in as few even parts as have at most so many tables each."""
-        count = self.observations.shape[1]
-        if count <= most_tables:
+        if self.observations.shape[1] <= most_tables:
             return [self]
-        (steps, places), made = np.divmod(self.choices, count), []
-        for tables in np.array_split(np.arange(count), -(-count // most_tables)):
-            if len(rows := np.flatnonzero((places >= tables[0]) & (places <= tables[-1]))):
-                observations = self.observations[: steps[rows[-1]] + 1].take(tables, 1)
-                choices = steps[rows] * len(tables) + places[rows] - tables[0]
-                columns = [each.take(rows, 0) for each in self[2:] if each is not None]
-                made.append(Minibatch(observations, choices, *columns))
-        return made
+        return [
+            Minibatch(observations, choices, *(each.take(rows, 0) for each in self[2:] if each is not None))
+            for observations, choices, rows in split_tables(self.observations, self.choices, most_tables)
+        ]
+
+
+def split_tables(
+    observations: Array, choices: Array, most_tables: int
+) -> Iterator[tuple[Array, Array, Array]]:
+    """For as few even parts as have at most so many tables: its observations, its choices, and their rows."""
+    count = observations.shape[1]
+    steps, places = np.divmod(choices, count)
+    for tables in np.array_split(np.arange(count), -(-count // most_tables)):
+        if len(rows := np.flatnonzero((places >= tables[0]) & (places <= tables[-1]))):
+            own = steps[rows] * len(tables) + places[rows] - tables[0]
+            yield observations[: steps[rows[-1]] + 1].take(tables, 1), own, rows
 
 
 def minibatches(rollout: Rollout, advantages: Array, count: int) -> list[Minibatch]:

@@ -1,0 +1,37 @@
+"""Learning from the expert's games, each of which is read once, in one pass."""
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
+
+from card_agents.kernels.actions import IMITATION_FIGURES, imitation_loss, row_buffers
+from card_agents.learners.episodes.learner import EpisodeLearner
+from card_agents.learners.episodes.runners import Runner
+from card_agents.learners.episodes.staircase import Staircase
+
+_UPDATES_A_ROUND = 16  # Callbacks are called once a round.
+
+
+class LabelLearner(EpisodeLearner[Staircase]):
+    """The model never acts. Its loss is minus the log of the chance that it gives the best actions."""
+
+    def _round(self, runner: Runner, callback: BaseCallback, total_timesteps: int) -> bool:
+        report, buffers = np.zeros(len(IMITATION_FIGURES)), row_buffers(int(self.action_space.n))
+        updates = 0
+        while updates < _UPDATES_A_ROUND and self.num_timesteps < total_timesteps:
+            rung, games = self.ladder.draw(self.policy)
+            outputs, count = games.read_by(runner, is_learning=True), len(games.questions)
+            self.ladder.note(rung, games, outputs)
+            gradient, no_returns = np.zeros_like(outputs), np.zeros(count, np.float32)
+            imitation_loss(
+                outputs, games.masks, games.labels, no_returns, 0.0, 1 / count, buffers, gradient, report
+            )
+            runner.backward(gradient)
+            self._update_current_progress_remaining(self.num_timesteps, total_timesteps)
+            self._update_learning_rate(self.policy.optimizer)
+            runner.descend(self.settings.max_grad_norm)
+            self.num_timesteps += games.observations.shape[0] * games.observations.shape[1]
+            updates += 1
+        runner.push()
+        self.logger.record("train/imitation_loss", report[0] / updates)
+        self.logger.record("train/score", self.ladder.score)
+        return self._tell(callback, [])
