@@ -78,14 +78,12 @@ benchmark: .venv/.installed
 	$(BIN)/card-envs benchmark cores --out results/cores
 	$(BIN)/card-envs benchmark defaults --out results/defaults
 
-# Trains our cores again, and puts their results in the package. `make ranking BUDGET=full` takes a CPU hour or two.
-# WITH adds flags, such as --supervised or "--ladder reaction".
+# Trains our models again, and puts their results in the package. WITH adds flags, such as --rewards.
 BUDGET ?= quick
-RANKED := runs/rank-$(BUDGET)$(if $(filter --supervised,$(WITH)),-supervised)
 ranking: .venv/.installed
 	$(BIN)/card-envs rank none gru lstm mingru lru linear delta transformer --retrain \
-		$(if $(filter quick,$(BUDGET)),--quick) $(WITH) --out $(RANKED)
-	$(BIN)/python -m card_experiments.ranking.published $(BUDGET) $(filter --supervised,$(WITH)) $(RANKED)
+		$(if $(filter quick,$(BUDGET)),--quick) $(WITH) --out runs/ours-$(BUDGET)
+	$(BIN)/python -m card_experiments.ranking.published runs/ours-$(BUDGET)/ranking.json
 
 docs: .venv/.installed
 	PYTHONPATH=tests $(BIN)/python -m support.doc_tables

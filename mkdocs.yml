@@ -28,6 +28,7 @@ plugins:
 nav:
   - Home: index.md
   - Start:
+      - ranking.md
       - cores.md
       - stable-baselines3.md
       - environments.md
@@ -41,7 +42,6 @@ nav:
       - training.md
       - evaluating.md
       - analysis.md
-      - ranking.md
       - benchmark.md
       - playing.md
       - sharing.md

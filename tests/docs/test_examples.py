@@ -14,7 +14,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 
 from card_envs.rendering import window
 from support.doc_tables import PAGES, ROOT, page_name
-from support.example_commands import run_line
+from support.example_commands import run_line, tiny_rank
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"# (\w+\.(?:py|toml))\n")
@@ -29,7 +29,7 @@ def test_the_examples_run(page, cli, monkeypatch, saved_figures):
     monkeypatch.setattr("gymnasium.registry", registry)
     monkeypatch.setattr(window, "_UNSEEN_DRIVERS", ())
     monkeypatch.setattr(window.Window, "next_event", lambda self, wait_ms: window.Event("close"))
-    monkeypatch.setattr("card_experiments.ranking.cost._ROUNDS", 1)
+    monkeypatch.setattr("card_experiments.rank", tiny_rank, raising=False)
     set_up = BaseAlgorithm._setup_learn
     monkeypatch.setattr(
         BaseAlgorithm,

@@ -1,104 +1,107 @@
 import csv
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from torch import nn
 
+import card_experiments
 from card_agents import load
 from card_agents.cores import CORES
-from card_experiments import evaluate
-from card_experiments.cli import main
-from card_experiments.jobs.store import Failure, Store
-from card_experiments.ranking import protocol, published
-from card_experiments.ranking.cells import EVALUATION_SEED
-from card_experiments.ranking.pictures import Painter
-from card_experiments.ranking.plan import TUNING_SEED, Climb, make_plan
-from card_experiments.ranking.protocol import BUDGETS, LADDERS, LEARNING_RATES
-from card_experiments.ranking.summary import summarise
+from card_experiments.ranking import climbs, pictures, published, report
+from card_experiments.ranking.climbs import Climb
+from card_experiments.ranking.models import entrants
+from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LABELS, LADDERS, REWARDS
 from support.doc_tables import ROOT
 
-TINY = "--ladder capacity --steps 2000 --seeds 2 --episodes 10 --workers 1 --out out"
+TINY = "--ladder tracking --steps 200 --seeds 1 --episodes 10 --workers 1 --out out"
+EARLIER = ROOT / "tests" / "fixtures" / "rankings" / "version-1"
+
+
+@pytest.fixture(autouse=True)
+def one_rate(monkeypatch, saved_figures):
+    for name, value in {"LEARNING_RATES": [1e-3], "TUNING_SEEDS": 1, "_MOST_GROWTH": 1}.items():
+        monkeypatch.setattr(climbs, name, value)
 
 
 def stamps():
     return {path.name: path.stat().st_mtime_ns for path in Path("out/cells").iterdir()}
 
 
-def test_a_users_core_is_ranked_once_and_again_when_its_code_changes(cli, monkeypatch):
+def test_a_users_core_is_ranked_once_and_again_when_its_code_changes(cli):
     shutil.copy(ROOT / "examples/my_core.py", "ranked_core.py")
-    # As if ours had been published at this budget.
-    shipped = published.published_cells(BUDGETS["quick"])
-    budget = replace(BUDGETS["quick"], steps=2000, seeds=2, episodes=10)
-    quick = published.PublishedStore(Path("none"), BUDGETS["quick"], [])
-    real, tiny = (Climb("linear", LADDERS["capacity"], each) for each in (BUDGETS["quick"], budget))
-    stand_ins = {
-        a.name: shipped[b.name] for a, b in zip(tiny.tuning_cells(), real.tuning_cells(), strict=True)
+    (mine,) = cli.json(f"rank ranked_core:Mine {TINY}")
+    assert (mine["core"], mine["state_size"]) == ("ranked_core:Mine", 32 * 32)
+    assert mine["parameters"] == 64 * 96 + 65 + 33 * 64
+    tracking = mine["ladders"]["tracking"]
+    assert [rung["size"] for rung in tracking["rungs"]] == [rung.size for rung in LADDERS["tracking"].rungs]
+    assert (tracking["score"]["low"], len(tracking["longer"]["seeds"]), tracking["beats"]) == (None, 1, [])
+    runs = {
+        json.loads(path.read_text())["seed"]: path.parent for path in Path("out/runs").glob("*/config.json")
     }
-    monkeypatch.setattr(published, "published_cells", lambda budget: stand_ins)
-    seeds = tiny.seed_cells(published.PublishedStore(Path("none"), budget, []))
-    stand_ins |= {a.name: shipped[b.name] for a, b in zip(seeds, real.seed_cells(quick), strict=False)}
-
-    ours, mine = cli.json(f"rank ranked_core:Mine {TINY}")
-    assert (ours["core"], mine["core"], mine["beats"]["linear"]["mean"]) == ("linear", "ranked_core:Mine", 0)
-    assert (mine["state_size"], mine["parameters"]) == (32 * 32, 64 * 96 + 65 + 33 * 64)
-    capacity = mine["ladders"]["capacity"]
-    assert capacity["span"] == {"mean": 0, "low": 0, "high": 0, "seeds": [0, 0]}
-    assert [rung["size"] for rung in capacity["rungs"]] == list(range(8, 105, 8))
-    runs = [json.loads(path.read_text()) for path in Path("out/runs").glob("*/config.json")]
-    assert {run["core"] for run in runs} == {"ranked_core:Mine"}
-    assert sorted((run["seed"], run["settings"]["learning_rate"]) for run in runs) == [
-        *((seed, capacity["learning_rate"]) for seed in (0, 1)),
-        *((TUNING_SEED, rate) for rate in LEARNING_RATES),
-    ]
-    assert r"ranked\_core:Mine" in Path("out/report.md").read_text()
-    assert r"ranked\_core:Mine" in Path("out/table.tex").read_text()
+    assert runs.keys() == {0, 1000} and load(runs[0], "ConcentrationSwaps").had_labels
+    assert all(r"ranked\_core:Mine" in Path("out", name).read_text() for name in ("report.md", "table.tex"))
     with Path("out/rungs.csv").open() as file:
-        assert len(list(csv.DictReader(file))) == 2 * 13 * 2
+        assert [int(line["size"]) for line in csv.DictReader(file)][-2:] == [32, 128]
 
     before = stamps()
-    assert main(f"rank ranked_core:Mine {TINY}".split()) == 0 and stamps() == before
+    assert cli.json(f"rank ranked_core:Mine {TINY}") == [mine] == cli.json("rank --report-only --out out")
+    assert stamps() == before
     Path("ranked_core.py").write_text(Path("ranked_core.py").read_text().replace("+ 5", "+ 4"))
-    assert main(f"rank ranked_core:Mine {TINY}".replace("--workers 1", "--report-only").split()) == 1
+    ranking = card_experiments.rank(
+        "ranked_core:Mine", ladders="tracking", steps=200, seeds=1, episodes=10, out="out", report_only=True
+    )
+    assert ranking == [] and ranking.missing == {"ranked_core:Mine on tracking": "it has not been run"}
 
 
-def test_a_cell_scores_a_rung_as_evaluate_does(tmp_path):
-    ladder = replace(LADDERS["capacity"], rungs=LADDERS["capacity"].rungs[:2])
-    cell = Climb("linear", ladder, replace(BUDGETS["quick"], steps=40_000, episodes=200))._cell(2e-3, 0)
-    scores = cell.execute(tmp_path)["scores"]
-    options = ladder.rungs[0].options
-    expected = evaluate(load(tmp_path, ladder.env, **options), ladder.env, 800, EVALUATION_SEED, **options)
-    assert scores[0] > 0.3 and scores[0] == pytest.approx(expected["score"]["mean"], abs=0.06)
+def test_a_model_that_no_worker_can_import_is_ranked_up_to_its_stated_length(cli, capsys):
+    def short(width):
+        module = nn.GRU(width, width, batch_first=True)
+        module.max_length = 14
+        return module
+
+    budget = {"steps": 200, "seeds": 1, "episodes": 10, "workers": 1}
+    ranking = card_experiments.rank({"$my_model": short}, ladders=["tracking"], **budget)
+    (row,) = ranking
+    tracking = row["ladders"]["tracking"]
+    scores = [rung["score"]["mean"] for rung in tracking["rungs"] if rung["score"]]
+    assert (row["core"], row["state_size"], len(scores), tracking["longer"]) == ("$my_model", None, 5, None)
+    assert tracking["score"]["mean"] == pytest.approx(sum(scores) / 13, abs=1e-4)
+    assert ", cut" in str(ranking) and "too long" in str(ranking)
+    assert "should take about" in capsys.readouterr().err.splitlines()[0]
 
 
-def test_the_rate_that_climbed_highest_is_chosen_and_a_failed_seed_unranks_its_core(tmp_path):
-    climb, store = Climb("gru", LADDERS["delay"], BUDGETS["quick"]), Store(tmp_path)
-    outcomes = [{"scores": [0.79]}, Failure("diverged"), {"scores": [0.8, 0.1]}]
-    for cell, outcome in zip(climb.tuning_cells(), outcomes, strict=True):
-        assert climb.best_rate(store) is None
-        store.keep(cell, outcome if isinstance(outcome, Failure) else outcome | {"format_version": 2})
-    assert climb.best_rate(store) == LEARNING_RATES[2]
-    for cell in climb.seed_cells(store):
-        store.keep(cell, {"format_version": 2, "scores": [1.0]} if cell.run.seed else Failure("killed"))
-    assert climb.results(store) is None
+def test_rewards_climb_the_same_ladder_and_a_list_sweeps(cli):
+    rows = cli.json(f"rank gru(units=[32,64]) --rewards {TINY}")
+    assert [(row["core"], row["state_size"]) for row in rows] == [("gru(units=32)", 32), ("gru", 64)]
+    assert {row["ladders"]["tracking"]["learns_from"] for row in rows} == {REWARDS}
+    assert not any(json.loads(path.read_text())["labels"] for path in Path("out/runs").glob("*/config.json"))
 
 
-def test_every_core_gets_the_same_run_but_for_itself():
-    plan = make_plan(["support.cores:Leaky"], list(LADDERS.values()), BUDGETS["full"])
-    for ladder in LADDERS.values():
-        runs = [replace(c.run, core=None, network_settings={}) for c in plan.climbs if c.ladder is ladder]
-        assert len(runs) == 9 and all(run == runs[0] for run in runs)
+@pytest.mark.parametrize("name", LADDERS)
+def test_every_model_gets_the_same_run_but_for_itself(name):
+    ladder = LADDERS[name]
+    for teacher in [REWARDS, LABELS][: 1 + ladder.takes_labels]:
+        ours, theirs = (
+            Climb(entrant, ladder, teacher, BUDGETS["full"], "cpu").run
+            for entrant in entrants({"a": "delta", "b": "support.plain_modules:RunningSum"})
+        )
+        assert ours == theirs.but(model=ours.model) and ours.had_labels == (teacher == LABELS)
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("support.cores:NeverClears", "does not clear the state"),
+        ("support.cores:SeesTheFuture", "a later step"),
+        ("support.cores:FewPositions", "cannot take an episode of 4,105 steps"),
+        ("support.plain_modules:Short --ladder reaction", "too few for reaction"),
+        ("torch.nn:GRU", "hidden_size"),
         ("gru nowhere:Mine", "cannot import nowhere"),
         ("gru --ladder speed", "invalid choice"),
+        ("gru --ladder play --supervised", "only from rewards"),
         ("gru --seeds 0", "seeds got '0'"),
-        ("--steps 1000", "name the cores"),
+        ("--steps 1000", "name the models"),
     ],
 )
 def test_a_mistake_gets_one_line_before_any_training(cli, words, message):
@@ -112,27 +115,42 @@ def test_a_report_of_the_users_own_is_left_alone(cli):
     assert [path.read_text() for path in Path("out").iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("budget", [path.stem for path in Path(published.__file__).parent.glob("*.json")])
-def test_our_results_ship_for_todays_protocol_and_need_no_training(cli, budget, monkeypatch):
-    monkeypatch.setattr("card_experiments.ranking.cost._ROUNDS", 1)
-    budget, _, supervised = budget.partition("-")
-    rows = cli.json(
-        "rank gru --out out" + " --quick" * (budget == "quick") + " --supervised" * bool(supervised)
-    )
-    assert ("from the expert's labels" in Path("out/report.md").read_text()) == bool(supervised)
-    assert {row["core"] for row in rows} == CORES.keys() and not Path("out/runs").exists()
-    assert all(
-        len(own["span"]["seeds"]) == BUDGETS[budget].seeds for row in rows for own in row["ladders"].values()
-    )
-    assert rows[-1]["core"] == protocol.GAP_CORE and rows[-1]["tier"] >= 3
-    assert "## The memory gap" in Path("out/report.md").read_text()
+def test_a_ranking_of_format_1_gives_its_result_and_gets_no_new_cells(cli):
+    shutil.copytree(EARLIER, "out")
+    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    assert cli.json("rank linear --report-only --out out") == json.loads(before[Path("out/ranking.json")])
+    assert "| tier | core |" in cli.text("rank --report-only --out out")
+    assert "another release's ranking" in cli.refusal(f"rank linear {TINY}")
+    assert before == {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    (run,) = Path("out/runs").iterdir()
+    assert load(run, "ConcentrationEvents").action_space.n == 53
 
 
-def test_a_score_below_random_play_stays_in_the_picture(tmp_path, monkeypatch):
-    plan = make_plan([], [LADDERS["reaction"]], BUDGETS["full"])
-    summary = summarise(plan, published.PublishedStore(tmp_path, plan.budget, []), with_costs=False)
-    summary.cores[0]["ladders"]["reaction"]["rungs"][0]["score"]["mean"] = -0.9
-    drawn = []
-    monkeypatch.setattr(Painter, "_save", lambda self, figure, path, with_players: drawn.append(figure))
-    Painter(summary).scores(tmp_path / "ranking")
-    assert drawn[0].axes[0].get_ylim()[0] < -0.9
+def test_our_results_ship_for_todays_ladders_and_need_no_training(cli):
+    rows = cli.json("rank gru --quick --out out")
+    assert [row["core"] for row in rows] == list(CORES) and not Path("out/runs").exists()
+    assert {path.name for path in Path("out").glob("[!.]*")} == {"format.json", *report.FILES}
+    for row in rows:
+        assert list(row["ladders"]) == DEFAULT_LADDERS
+        for name, own in row["ladders"].items():
+            assert [rung["options"] for rung in own["rungs"]] == [
+                rung.options for rung in LADDERS[name].rungs
+            ]
+            assert len(own["span"]["seeds"]) == BUDGETS["quick"].seeds
+    assert "linear" in rows[list(CORES).index("delta")]["ladders"]["overwriting"]["beats"]
+
+
+def test_a_ranking_is_published_as_it_is_read(tmp_path, monkeypatch):
+    rows = published.published_rows(BUDGETS["quick"], LABELS)
+    monkeypatch.setattr(published, "_path", lambda *_: tmp_path / "published.json")
+    for name in DEFAULT_LADDERS:
+        published.publish([row | {"ladders": {name: row["ladders"][name]}} for row in rows.values()])
+    assert published.published_rows(BUDGETS["quick"], LABELS) == rows
+
+
+def test_a_score_below_guessing_stays_in_every_picture():
+    rows = list(published.published_rows(BUDGETS["quick"], LABELS).values())
+    own = rows[1]["ladders"]["capacity"]
+    own["score"] = own["rungs"][0]["score"] = {"mean": -0.6, "seeds": [-0.6]}
+    assert pictures.profile(rows).axes[0].get_xlim()[0] < -0.6
+    assert all(draw(rows).axes[0].get_ylim()[0] < -0.6 for draw in (pictures.curves, pictures.costs))

@@ -1,41 +1,40 @@
-import numpy as np
 import pytest
-from scipy.stats import mannwhitneyu
 
-from card_experiments.ranking.protocol import LADDERS, span
-from card_experiments.ranking.statistics import probability_of_beating, stratified, tiers
-
-
-def test_the_interquartile_mean_ignores_a_quarter_at_each_end():
-    assert stratified([[-100, 1, 2, 3], [0, 4, 5, 100]])["mean"] == 2.5
+from card_experiments.ranking.statistics import beats, figure
+from card_experiments.studies import verdicts
 
 
-def test_resampling_stays_within_each_stratum():
-    assert stratified([[0, 0, 0, 0], [1, 1, 1, 1]]) == {"mean": 0.5, "low": 0.5, "high": 0.5}
-    mixed = stratified([[0, 0, 1, 1], [0, 0, 1, 1]])
-    assert (mixed["low"], mixed["high"]) == (0, 1)
+def test_five_seeds_span_the_interval_and_a_failure_is_not_trimmed():
+    assert figure([1, 1, 0, 1, 1]) == {"mean": 0.8, "low": 0, "high": 1, "seeds": [1, 1, 0, 1, 1]}
 
 
-def test_an_interval_from_three_ladders_of_five_seeds_usually_covers_the_truth():
-    samples = np.random.default_rng(0).normal([[-1], [0], [1]], size=(150, 3, 5))
-    figures = [stratified(sample.tolist()) for sample in samples]
-    assert 0.82 < np.mean([each["low"] <= 0 <= each["high"] for each in figures]) < 0.99
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_too_few_seeds_give_no_interval(count):
+    assert (figure(range(count))["low"], figure(range(count))["high"]) == (None, None)
 
 
-def test_the_probability_of_beating_is_the_mean_mann_whitney_statistic():
-    one, other = np.random.default_rng(0).integers(4, size=(2, 3, 5)).tolist()
-    expected = np.mean([mannwhitneyu(a, b).statistic / 25 for a, b in zip(one, other, strict=True)])
-    figure = probability_of_beating(one, other)
-    assert figure["mean"] == pytest.approx(expected) and figure["low"] < expected < figure["high"]
-
-
-def test_a_tier_ends_only_where_nothing_above_overlaps_anything_below():
-    intervals = [(8, 9), (6, 7), (3, 5), (4, 4), (0, 3.5), (-2, -1)]
-    assert tiers([{"low": low, "high": high} for low, high in intervals]) == [1, 2, 3, 3, 3, 4]
+def test_more_seeds_give_the_order_statistics_of_the_sign_tests_table():
+    # The second to the eighth of 9 cover 96.1%, and the sixth to the fifteenth of 20 cover 95.9%.
+    assert [(figure(range(n))["low"], figure(range(n))["high"]) for n in (9, 20)] == [(1, 7), (5, 14)]
 
 
 @pytest.mark.parametrize(
-    ("scores", "cards"), [([0.79, 1, 1], 0), ([0.8, 0.9, 0.5, 1], 16), ([1.0] * 13, 104)]
+    ("one", "other", "verdict"),
+    [
+        ([0.9] * 5, [0.8] * 5, True),  # p = 2 / 252.
+        ([0.8] * 5, [0.9] * 5, False),
+        ([0.9] * 5, [0.8] * 4 + [0.9], True),  # p = 12 / 252.
+        ([0.9] * 5, [0.1] * 3 + [0.9] * 2, False),  # p = 42 / 252.
+        ([0.9] * 3, [0.1] * 3, False),  # p = 2 / 20.
+        ([0.9003] * 5, [0.9] * 5, False),
+        ([1], [0], False),
+    ],
 )
-def test_a_span_ends_below_the_first_rung_that_fails(scores, cards):
-    assert span(LADDERS["capacity"], scores) == cards
+def test_a_model_beats_another_only_by_the_stated_test(one, other, verdict):
+    assert beats(one, other) == verdict
+
+
+def test_the_simulation_finds_the_exact_rates_of_seeds_that_often_fail():
+    found = verdicts.simulated("half of the seeds fail", 5, 600)
+    assert found["median"] == pytest.approx(30 / 32, abs=0.03)
+    assert found["different"] == pytest.approx(12 / 252, abs=0.025)

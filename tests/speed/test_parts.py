@@ -14,7 +14,7 @@ from card_envs import optimum
 from card_experiments import speed
 from card_experiments.cli import _parser
 from card_experiments.speed import learners
-from card_experiments.speed.parts import cores, costs, delay, race, workers
+from card_experiments.speed.parts import cores, costs, delay, labels, profile, race, workers
 from support.devices import needs_gpu
 
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
@@ -179,3 +179,34 @@ def test_a_part_is_refused_before_any_is_measured(cli, monkeypatch):
     assert "--device goes only with the parts race" in cli.refusal("speed --parts race costs --device cuda")
     monkeypatch.setitem(sys.modules, "jax", None)
     assert '".[jax]"' in cli.refusal("speed --parts race jax")
+
+
+def test_learning_from_labels_and_the_bare_loop_count_the_steps_that_they_read(
+    monkeypatch, ticking_clock, in_this_process
+):
+    budget = {"MODELS": {"gru": "gru"}, "RECURRENT": ["gru"], "LOADS": [4], "DELAYS": (10, 100)}
+    for name, value in (budget | {"_STEPS_A_TURN": 2000, "_ROUNDS": 1}).items():
+        monkeypatch.setattr(labels, name, value)
+    results = labels.measure(print)
+    (row,) = results["against_torch"]
+    assert 1600 < row["bare"] <= 2000 <= row["ours"] < 2400  # A minibatch has up to 64 games of 6 steps.
+    short, long = results["lengths"]["gru"]
+    short["steps_a_second"], long["steps_a_second"] = 120, 100
+    assert labels.tables(results)[1][1][1] == "12.0"
+
+
+def test_a_profile_is_charged_the_time_of_its_processes(monkeypatch, ticking_clock, short_rollouts):
+    spent = [7]
+
+    def rank(*words):
+        spent.append(300)
+        Path(_parser().parse_args(words[2:]).out, "ranking.json").write_text('[{"core": "ranked"}]')
+
+    for name, value in {
+        "python_seconds": rank,
+        "_childrens_seconds": lambda: sum(spent),
+        "_PEER_ROUNDS": 1,
+    }.items():
+        monkeypatch.setattr(profile, name, value)
+    monkeypatch.setattr(profile, "PEER_STEPS", 8 * 400)
+    assert list(table_of("profile")[0].values()) == ["300", "400", "0.75"]

@@ -3,7 +3,6 @@
 `make docs` rewrites them all, and `python -m support.doc_tables PAGE...` only those pages.
 """
 
-import dataclasses
 import json
 import re
 import sys
@@ -18,11 +17,10 @@ from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.rows import by_task
 from card_experiments.commands.shared.id_summary import summary_of
 from card_experiments.evaluation.text_tables import markdown_table as table
-from card_experiments.ranking.plan import make_plan
-from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS
-from card_experiments.ranking.published import PublishedStore
-from card_experiments.ranking.report import gap_table, interval, main_table
-from card_experiments.ranking.summary import summarise
+from card_experiments.ranking import tables as ranking_tables
+from card_experiments.ranking.protocol import BUDGETS, LABELS, LADDERS
+from card_experiments.ranking.published import published_rows as published_ranking
+from card_experiments.ranking.summary import compared
 from card_experiments.speed import tables as speed_tables
 from support.published import RESULTS, published_rows
 
@@ -185,54 +183,36 @@ def ladders():
         [
             f"`{name}`",
             f"`{each.env.removeprefix('CardEnvs/')}`",
-            each.unit,
-            ("; " if any("," in rung.label for rung in each.rungs) else ", ").join(
-                rung.label for rung in each.rungs
-            ),
+            f"{', '.join(str(rung.size) for rung in each.rungs)} {each.unit}",
+            " and ".join(f"{round(each.share * budget.steps):,}" for budget in BUDGETS.values()),
         ]
         for name, each in LADDERS.items()
     ]
-    return table(["ladder", "id", "counts", "rungs"], lines)
+    return table(["ladder", "id", "rungs", f"steps a run, {' and '.join(BUDGETS)}"], lines)
 
 
 def budgets():
-    lines = [[f"`{name}`", f"{each.steps:,}", each.seeds, each.episodes] for name, each in BUDGETS.items()]
-    return table(["budget", "steps a run", "seeds", "deals a rung"], lines)
+    lines = [[f"`{name}`", each.seeds, f"{each.episodes:,}"] for name, each in BUDGETS.items()]
+    return table(["budget", "seeds", "deals a rung"], lines)
 
 
 @cache
-def shipped_ranking(budget, ladder=None, supervised=False):
-    budget = dataclasses.replace(BUDGETS[budget], supervised=supervised)
-    plan = make_plan([], [LADDERS[ladder]] if ladder else DEFAULT_LADDERS, budget)
-    return summarise(plan, PublishedStore(ROOT / "no such folder", plan.budget, []), with_costs=False)
+def ranked(which):
+    """Our own models at the quick budget, or the plain modules that have been ranked beside them."""
+    ours = published_ranking(BUDGETS["quick"], LABELS).values()
+    plain = [results("learning")["profile"]["row"], *results("plain_modules")]
+    return compared(list(ours) if which == "ours" else plain, BUDGETS["quick"])
 
 
-def rungs(budget, ladder):
-    """Each core's score on each rung of one ladder."""
-    lines = [
-        [f"`{row['core']}`", *(interval(rung["score"]) for rung in row["ladders"][ladder]["rungs"])]
-        for row in shipped_ranking(budget, ladder).cores
-    ]
-    return table(["core", *(rung.label for rung in LADDERS[ladder].rungs)], lines)
-
-
-def labels(budget):
-    header, *lines = main_table(shipped_ranking(budget, supervised=True), "`{}`".format, with_costs=False)
+def ranking(which, name):
+    header, *lines = getattr(ranking_tables, f"{name}_table")(
+        ranked(which), "`{}`".format if name != "beats" else str
+    )
     return table(header, lines)
 
 
-def learning(part):
-    header, *lines = speed_tables({part: results("learning")[part]})[0]
-    return table(header, lines)
-
-
-def ranking(budget):
-    header, *lines = main_table(shipped_ranking(budget), "`{}`".format, with_costs=False)
-    return table(header, lines)
-
-
-def gap(budget):
-    header, *lines = gap_table(shipped_ranking(budget))
+def learning(part, place="0"):
+    header, *lines = speed_tables({part: results("learning")[part]})[int(place)]
     return table(header, lines)
 
 
@@ -264,10 +244,7 @@ def by_seed(config):
 
 def refreshed(text):
     makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, by_seed)
-    makers = {
-        each.__name__: each
-        for each in (*makers, ladders, budgets, ranking, rungs, labels, gap, truth, learning)
-    }
+    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, truth, learning)}
 
     def fill(match):
         maker, *arguments = match[2].split()

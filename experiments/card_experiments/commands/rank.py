@@ -1,104 +1,76 @@
-"""Rank memory cores among ours, and write the report.
+"""Learn what a model is good and bad at, beside ours, and write the report.
 
-Each core climbs the same ladders. Our cores' results ship with the package, so only yours is trained.
-Finished cells are skipped, so it can be stopped and run again. The exit status is 1 if a core is not ranked.
+Our models' results ship with the package, so only yours is trained. Finished cells are skipped, so it can be
+stopped and run again. The exit status is 1 if a model has no result on some ladder.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from card_agents.cores import CORES
-from card_agents.user_input.values import converted
 from card_envs.errors import InputError, require
 from card_experiments.commands.shared import arguments
-from card_experiments.evaluation.text_tables import aligned
-from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LADDERS, Budget
+from card_experiments.ranking.protocol import DEFAULT_LADDERS, LADDERS
 
 INCOMPLETE = 1
-_LIMITS = {"steps": (1, 10**12), "seeds": (1, 100), "episodes": (10, 1_024)}
+_PASSED_ON = ("rewards", "retrain", "report_only", "workers", "ray", "steps", "seeds", "episodes", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "cores", nargs="*", metavar="CORE", help=f"module:Class, or one of {', '.join(CORES)}"
+        "models",
+        nargs="*",
+        metavar="MODEL",
+        help=f'module:name, or one of {", ".join(CORES)}; with settings as in "delta(heads=[2, 4])"',
     )
-    parser.add_argument("--quick", action="store_true", help="a small budget: a few minutes a core")
+    parser.add_argument("--quick", action="store_true", help="a small budget: minutes for a model")
     parser.add_argument(
         "--ladder",
         action="append",
+        default=[],
         type=str.lower,
         choices=LADDERS,
-        help="may be repeated; default: all but reaction",
+        help=f"may be repeated; default: {', '.join(DEFAULT_LADDERS)}",
     )
-    parser.add_argument(
-        "--supervised", action="store_true", help="learn from the expert's labels, not rewards"
-    )
+    teacher = parser.add_mutually_exclusive_group()
+    teacher.add_argument("--supervised", action="store_true", help="learn from the expert's games (default)")
+    teacher.add_argument("--rewards", action="store_true", help="climb the same ladders by PPO")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/rank-quick or runs/rank-full")
-    parser.add_argument("--retrain", action="store_true", help="train those of our cores that are named, too")
-    own = parser.add_argument_group(
-        "a budget of your own, at which only the cores that you name are compared"
+    parser.add_argument(
+        "--retrain", action="store_true", help="train those of our models that are named, too"
     )
-    own.add_argument("--steps", metavar="N", help="environment steps for each run")
-    own.add_argument("--seeds", metavar="N", help="runs for each core and ladder, after the sweep")
+    own = parser.add_argument_group(
+        "a budget of your own, at which only the models that you name are compared"
+    )
+    own.add_argument(
+        "--steps", metavar="N", help="steps for a run, which each ladder multiplies by its share"
+    )
+    own.add_argument("--seeds", metavar="N", help="runs for each model and ladder, after the tuning")
     own.add_argument("--episodes", metavar="N", help="deals on which each rung is scored")
+    own.add_argument("--seed", metavar="S", help="another set of seeds, for the tuning too (default: 0)")
     arguments.add_device_argument(parser)
     arguments.add_worker_arguments(parser)
     arguments.add_json_argument(parser)
 
 
-def _budget(args: argparse.Namespace) -> Budget:
-    budget = replace(BUDGETS["quick" if args.quick else "full"], supervised=args.supervised)
-    given = {name: getattr(args, name) for name in _LIMITS if getattr(args, name) is not None}
-    own = replace(
-        budget, **{name: converted(name, value, int, _LIMITS[name]) for name, value in given.items()}
-    )
-    if own != budget and not args.cores:
-        raise InputError("no results are published for a budget of your own: name the cores to train")
-    return budget if own == budget else replace(own, name="custom")
-
-
 def run(args: argparse.Namespace) -> int:
     require("train", "a ranking")
-    from card_agents.system.devices import usable_device
-    from card_agents.system.files import locked, reserve_files
-    from card_experiments.jobs.workers import Workers
-    from card_experiments.ranking import report
-    from card_experiments.ranking.plan import make_plan
-    from card_experiments.ranking.published import PublishedStore
-    from card_experiments.ranking.summary import summarise
+    from card_experiments.ranking.report import REPORT
+    from card_experiments.ranking.run import rank
 
-    budget, workers = _budget(args), Workers(args.workers, args.ray, arguments.tell)
-    if args.ray is None:
-        usable_device(args.device or "cpu")
-    ladders = [ladder for name, ladder in LADDERS.items() if name in (args.ladder or ())] or DEFAULT_LADDERS
-    plan = make_plan(args.cores, ladders, budget, args.device or "cpu")
-    folder = (args.out or Path("runs", f"rank-{budget.title}")).expanduser()
-    store = PublishedStore(folder, budget, plan.named if args.retrain else [])
-    with locked(folder):
-        reserve_files(folder, report.FILES)
-        if not args.report_only and plan.named:
-            arguments.tell("Choosing learning rates")
-            workers.finish([cell for climb in plan.to_train for cell in climb.tuning_cells()], store)
-            arguments.tell("Climbing from each seed")
-            workers.finish(
-                [cell for climb in plan.to_train for cell in climb.seed_cells(store)] + plan.players, store
-            )
-        summary = summarise(plan, store)
-        report.write_report(summary, folder)
-    if args.json:
-        arguments.print_json(summary.cores)
-    else:
-        runs = f"{budget.steps:,} steps a run {report.teacher(budget)}, {budget.seeds} seeds"
-        print(f"{runs}, 95% bootstrap intervals")
-        print(aligned(report.main_table(summary)))
-    if absent := [
-        core for core in CORES if core not in (*plan.named, *(row["core"] for row in summary.cores))
-    ]:
-        arguments.tell(
-            f"No results at this budget ship for {', '.join(absent)}: name them to train them here"
+    if args.supervised and not args.report_only and (others := set(args.ladder) - set(DEFAULT_LADDERS)):
+        raise InputError(
+            f"{', '.join(sorted(others))} can be learned only from rewards: leave out --supervised"
         )
-    if summary.incomplete:
-        arguments.tell(f"Not ranked, because some runs are missing: {', '.join(summary.incomplete)}")
-    arguments.tell(f"The report is {folder / report.REPORT}, and its picture {folder / 'ranking.png'}")
-    return INCOMPLETE if summary.incomplete else 0
+    earlier = Path("runs", f"rank-{'quick' if args.quick else 'full'}-supervised")
+    if args.supervised and args.report_only and earlier.is_dir():  # Where a ranking of format 1 went.
+        args.out = args.out or earlier
+    flags = {name: getattr(args, name) for name in _PASSED_ON}
+    ranking = rank(
+        args.models, args.quick, ladders=args.ladder, out=args.out, device=args.device or "cpu", **flags
+    )
+    arguments.print_json(ranking) if args.json else print(ranking)
+    for what, why in ranking.missing.items() if args.json else ():
+        arguments.tell(f"No result for {what}: {why}")
+    arguments.tell(f"The report is {ranking.folder / REPORT}")
+    return INCOMPLETE if ranking.missing else 0

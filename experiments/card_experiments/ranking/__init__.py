@@ -1,1 +1,1 @@
-"""Ranking memory cores: each climbs the same ladders, under the same budget and the same sweep."""
+"""A model's profile: what it is good and bad at, beside other models that had the same budget."""

@@ -1,7 +1,7 @@
-"""A ranking's cells: one core, or one scripted player, on one ladder."""
+"""A ranking's cell: one run up one ladder, and its score on each rung."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -9,130 +9,128 @@ from typing import Any
 import numpy as np
 
 import card_envs
+from card_agents.learners.episodes.expert_games import ExpertTables, Tally
 from card_agents.learners.episodes.rollout import Tables
-from card_agents.learners.episodes.runners import runner_for
+from card_agents.learners.episodes.runners import Runner, runner_for
 from card_agents.policies.by_name import find_policy
 from card_agents.runs.migrations import identity
 from card_agents.runs.run import Run
-from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
-from card_envs.registry import describe
-from card_experiments.benchmark.cells import read_metrics, train_if_needed
-from card_experiments.evaluation.episodes import Observer, deal_seed, play_episodes, reference_figures
+from card_experiments.evaluation.episodes import deal_seed, play_episodes, reference_figures
+from card_experiments.jobs.fingerprints import Fingerprints
 from card_experiments.jobs.store import cell_name
-from card_experiments.ranking.protocol import PASSING_SCORE, LadderSpec, Rung, rungs_passed, span
+from card_experiments.jobs.training import train_if_needed
+from card_experiments.ranking.protocol import PASSING_SCORE, LadderSpec, Rung
+from card_experiments.training.loop import fixed_arithmetic
+from card_experiments.training.rehearsal import longest_episode
 
-EVALUATION_SEED = 2
-LAG_EDGES = [1, 3, 5, 9, 17, 33, 65]  # Each bin of the recall curve starts at one of these.
-
-# From a rung and the first seed of its deals to the returns, the tokens and the lengths of its episodes.
-_Play = Callable[[Rung, int], tuple[Array, Array, Array]]
-
-
-class TokenLog(Observer):
-    """Keeps every observation of one batch of episodes."""
-
-    def begin(self, envs: Any, first: int, observations: Array) -> None:
-        self.tokens = [observations]
-
-    def after(self, live: Array, observations: Array, rewards: Array, info: dict[str, Any]) -> None:
-        self.tokens.append(observations)
+_FIRST_EVALUATION_SEED = 2
+# Episodes of more steps than this are fewer in proportion, down to a share of the budget's.
+_USUAL_STEPS, _LEAST_SHARE = 100, 0.1
+_STEPS_A_PASS = 2**13
+_TELLING_SCORE = 0.25  # Below this, the number held is mostly noise.
+_HOPELESS_SCORE = 0.1
 
 
 @dataclass(frozen=True)
 class LadderCell:
-    """With a `run`, a core climbs the ladder and is scored on every rung. Without, `agent` is scripted.
+    """`rungs` are those that the model can take, then any longer one. A tuning cell meets tuning deals."""
 
-    A tuning cell is scored on tuning deals, and only up to the first rung that it fails.
-    """
-
+    model: str
     ladder: LadderSpec
-    agent: str
+    rungs: list[Rung]
+    run: Run
     episodes: int
-    run: Run | None = None
-    is_tuning: bool = False
-    inputs: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def trains(self) -> bool:
-        return self.run is not None
+    inputs: Fingerprints
+    is_tuning: bool
+    trains = True
 
     @property
     def name(self) -> str:
-        ladder = [
-            self.ladder.env,
-            [(rung.options, rung.share) for rung in self.ladder.rungs],
-            self.ladder.recall_rungs,
-        ]
-        settings = [ladder, self.agent, self.episodes, self.is_tuning, self.run and identity(self.run)]
-        return cell_name([self.ladder.name, self.agent, *self._role()], settings)
+        settings = [[rung.options for rung in self.rungs], self.episodes, self.is_tuning, identity(self.run)]
+        return cell_name([self.ladder.name, self.model, self._role], settings)
 
-    def _role(self) -> list[str]:
-        if self.run is None:
-            return []
-        return [
-            f"tuning at {self.run.settings.learning_rate:g}" if self.is_tuning else f"seed {self.run.seed}"
-        ]
+    @property
+    def _role(self) -> str:
+        tuning = f"tuning at {self.run.settings.learning_rate:g} for {self.run.steps} steps, "
+        return tuning * self.is_tuning + f"seed {self.run.seed}"
 
     def __str__(self) -> str:
-        return ", ".join([f"{self.agent} on {self.ladder.name}", *self._role()])
+        return f"{self.model} on {self.ladder.name}, {self._role}"
 
     def headline(self, result: dict[str, Any]) -> str:
-        scores = result["scores"]
-        if passed := rungs_passed(scores):
-            return f"passed {passed} of {len(self.ladder.rungs)} rungs, span {span(self.ladder, scores)}"
-        return f"passed no rung; scored {scores[0]:.2f} on the first"
+        return f"merit {result['merit']:.3f}" if self.is_tuning else f"{result['span']:g} {self.ladder.unit}"
 
     def execute(self, folder: Path) -> dict[str, Any]:
-        result: dict[str, Any] = {}
-        if self.run is not None:
-            train_if_needed(self.run, folder)
-            last = read_metrics(folder)[-1]
-            result = {
-                "steps": int(last["steps"]),
-                "cpu_seconds": float(last["cpu_seconds"]),
-                "device": self.run.device,
-            }
-        play = self._scripted if self.run is None else self._learned(self.run, folder)
-        first_seed = FIRST_TUNING_SEED if self.is_tuning else deal_seed(EVALUATION_SEED, 0)
-        scores, recall = [], {}
-        for rung in self.ladder.rungs:
-            returns, tokens, lengths = play(rung, first_seed)
-            low, high, _ = reference_figures(self.ladder.env, rung.options, len(returns), first_seed)
-            scores.append(round((float(returns.mean()) - low) / (high - low), 4))
-            if self.is_tuning and scores[-1] < PASSING_SCORE:
-                break
-            if rung.size in self.ladder.recall_rungs and not self.is_tuning:
-                recall[str(rung.size)] = self._recall_counts(rung, tokens, lengths)
-        return result | {"scores": scores, "recall": recall}
-
-    def _learned(self, run: Run, folder: Path) -> _Play:
+        run = self.run
+        train_if_needed(run, folder)
         policy = find_policy(folder, run.env, run.network_options, device=run.device)
-        policy.set_random_seed(0)
-        runner = runner_for(policy)
+        policy.set_random_seed(run.seed)
+        runner, scores, merits = runner_for(policy), list[float](), list[float]()
+        with fixed_arithmetic(run.threads):
+            for rung in self.rungs:
+                score, merit = self._measured(runner, rung)
+                scores.append(round(score, 4))
+                merits.append(merit)
+                if self.is_tuning and score < _HOPELESS_SCORE:
+                    break
+        if self.is_tuning:
+            return {"merit": round(sum(merits) / len(self.rungs), 6)}
+        return {"scores": scores, "span": self._span(scores), "device": run.device}
 
-        def play(rung: Rung, first_seed: int) -> tuple[Array, Array, Array]:
-            rollout = Tables(run.env, rung.episodes(self.episodes), rung.options, policy).play(
-                runner, first_seed
-            )
-            return rollout.returns, rollout.observations, rollout.lengths
+    def _deals(self, rung: Rung) -> tuple[int, int]:
+        """How many, and the first one's seed. Each run has its own, so that an interval holds their noise."""
+        share = max(min(1, _USUAL_STEPS / longest_episode(self.run.env, rung.options)), _LEAST_SHARE)
+        tuning = FIRST_TUNING_SEED + (self.run.seed << 32)
+        first = tuning if self.is_tuning else deal_seed(_FIRST_EVALUATION_SEED + self.run.seed, 0)
+        return max(10, round(share * self.episodes)), first
 
-        return play
+    def _measured(self, runner: Runner, rung: Rung) -> tuple[float, float]:
+        """The score, and a finer measure that still tells two flawless runs apart."""
+        env, (count, first) = self.run.env, self._deals(rung)
+        if not self.run.settings.uses_labels:
+            returns = Tables(env, count, rung.options, runner.policy).play(runner, first).returns
+            return (score := _scaled(returns.mean(), env, rung, count, first)), score
+        games, tally = ExpertTables(env, count, rung.options, runner.policy).deal(first), Tally()
+        for part in games.parts(max(1, _STEPS_A_PASS // len(games.observations))):
+            tally.add(part, part.read_by(runner))
+        return tally.score, tally.sampled_score
 
-    def _scripted(self, rung: Rung, first_seed: int) -> tuple[Array, Array, Array]:
-        env_id, episodes, log = self.ladder.env, rung.episodes(self.episodes), TokenLog()
-        player = card_envs.scripted(self.agent, env_id, **rung.options)
-        played = play_episodes(
-            player, env_id, episodes, 0, False, rung.options, first_seed=first_seed, observer=log
+    def _span(self, scores: list[float]) -> float:
+        scored = [
+            (rung, score)
+            for rung, score in zip(self.rungs, scores, strict=True)
+            if rung != self.ladder.longer
+        ]
+        if self.ladder.held is not None:
+            held = (self._held(rung, score) for rung, score in scored if score >= _TELLING_SCORE)
+            return round(max(held, default=0.0), 1)
+        passed = next(
+            (count for count, (_, score) in enumerate(scored) if score < PASSING_SCORE), len(scored)
         )
-        return played.returns, np.array(log.tokens), played.steps
+        return scored[passed - 1][0].size if passed else 0
 
-    def _recall_counts(self, rung: Rung, tokens: Array, lengths: Array) -> list[list[int]]:
-        """For each bin of lags: the trials, and those that succeeded."""
-        assert self.ladder.recall_trials is not None
-        fields = describe(self.ladder.env, **(self.run.network_options if self.run else rung.options)).fields(
-            "tokens"
-        )
-        lags, found = resolve_name(self.ladder.recall_trials)(fields.decode(tokens), lengths)
-        bins = np.digitize(lags, LAG_EDGES) - 1
-        return [np.bincount(chosen, minlength=len(LAG_EDGES)).tolist() for chosen in (bins, bins[found])]
+    def _held(self, rung: Rung, score: float) -> float:
+        if self.run.settings.uses_labels:
+            # One fewer plays as well, by elimination. A higher rung tells which it is, if there is one.
+            most = rung.size - (rung != self.ladder.rungs[-1])
+            return min(resolve_name(str(self.ladder.held))(score, rung.size), most)
+        counts = np.unique(np.linspace(0, rung.size, 9).round()).astype(int).tolist()
+        own = self.run.env, tuple(rung.options.items()), self.episodes
+        scores = [_scripted_score(str(self.ladder.yardstick).format(count), *own) for count in counts]
+        # Several may play without a fault, and a model that does so too is known to hold only the fewest.
+        scores, firsts = np.unique(np.maximum.accumulate(scores), return_index=True)
+        return float(np.interp(score, scores, np.take(counts, firsts)))
+
+
+def _scaled(mean: float, env_id: str, rung: Rung, episodes: int, first_seed: int) -> float:
+    low, high, _ = reference_figures(env_id, rung.options, episodes, first_seed)
+    return float((mean - low) / (high - low))
+
+
+@cache
+def _scripted_score(name: str, env_id: str, listed: tuple[tuple[str, Any], ...], episodes: int) -> float:
+    options, first = dict(listed), deal_seed(_FIRST_EVALUATION_SEED, 0)
+    player = card_envs.scripted(name, env_id, **options)
+    played = play_episodes(player, env_id, episodes, 0, False, options, first_seed=first)
+    return _scaled(played.returns.mean(), env_id, Rung(0, options), episodes, first)

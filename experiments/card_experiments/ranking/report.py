@@ -1,226 +1,126 @@
-"""A ranking's report: Markdown with pictures, and its table as CSV, JSON and LaTeX."""
+"""A ranking's report: Markdown with pictures, and its figures as JSON, CSV and LaTeX."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from card_agents.system.files import write_atomically
-from card_experiments.evaluation.text_tables import csv_text, markdown_table, markdown_text
-from card_experiments.ranking.cost import STATE_STEPS
-from card_experiments.ranking.pictures import SUFFIXES, Painter
-from card_experiments.ranking.protocol import (
-    GAP_BASE,
-    GAP_CORE,
-    GAP_LADDER,
-    LEARNING_RATES,
-    PASSING_SCORE,
-    Budget,
-)
-from card_experiments.ranking.summary import Summary
+from card_agents.user_input.text_files import read_text
+from card_experiments.evaluation.text_tables import aligned, csv_text, markdown_table, markdown_text
+from card_experiments.ranking import pictures, tables
+from card_experiments.ranking.climbs import FINAL_SHARE, FINALISTS, HEAT_SHARE, TUNING_SEEDS
+from card_experiments.ranking.models import STATE_STEPS
+from card_experiments.ranking.protocol import LADDERS, PASSING_SCORE
+from card_experiments.ranking.statistics import COVERAGE, LEVEL, MARGIN
+from card_experiments.ranking.summary import RANKING_FORMAT, Row
 
-REPORT = "report.md"
-_PICTURES = ("ranking", "cost", "recall")
-FILES = (
-    REPORT,
-    "rungs.csv",
-    "ranking.json",
-    "table.tex",
-    *(name + suffix for name in _PICTURES for suffix in SUFFIXES),
-)
-
+REPORT, RESULT = "report.md", "ranking.json"
+_PICTURES = {"ranking": pictures.profile, "rungs": pictures.curves, "cost": pictures.costs}
+_SUFFIXES = (".png", ".pdf")
+FILES = (REPORT, RESULT, "rungs.csv", "table.tex", *(name + each for name in _PICTURES for each in _SUFFIXES))
 _TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
 
-def interval(figure: Mapping[str, float], digits: int = 2) -> str:
-    mean, low, high = (f"{round(figure[part], digits) + 0.0:.{digits}f}" for part in ("mean", "low", "high"))
-    return mean if low == high else f"{mean} ({low}, {high})"
+class Ranking(list[Row]):
+    """A row for each model, as `--json` prints them. A notebook shows it as a picture.
 
+    Attributes:
+        folder: Where the report is.
+        missing: For each model and ladder that has no result, the reason.
+    """
 
-def teacher(budget: Budget) -> str:
-    return "from the expert's labels" if budget.supervised else "by rewards alone"
+    def __init__(self, rows: Iterable[Row], folder: Path, missing: dict[str, str]) -> None:
+        super().__init__(rows)
+        self.folder, self.missing = folder, missing
 
-
-def main_table(
-    summary: Summary, name: Callable[[str], str] = str, with_costs: bool = True
-) -> list[list[str]]:
-    """A header, then a line for each core. `name` makes a core's name safe for where the table goes."""
-    ladders = [ladder.name for ladder in summary.plan.ladders]
-    lines = [
-        [
-            "tier",
-            "core" + " (with labels)" * summary.plan.budget.supervised,
-            "score",
-            *(f"{ladder} span" for ladder in ladders),
-        ]
-    ]
-    lines[0] += ["parameters", "state", "CPU s / 1M steps"] * with_costs
-    for row in summary.cores:
-        spans = (interval(row["ladders"][ladder]["span"], 0) for ladder in ladders)
-        lines.append([str(row["tier"]), name(row["core"]), interval(row["score"]), *spans])
-        if with_costs:
-            state = f"{row['state_size']:,}" + "+" * row["state_grows"]
-            lines[-1] += [f"{row['parameters']:,}", state, f"{row['cpu_seconds']:.0f}"]
-    return lines
-
-
-def write_report(summary: Summary, folder: Path) -> None:
-    parts = [f"# Ranking of memory cores, {summary.plan.budget.title} budget", *_failures(summary)]
-    if summary.cores:
-        painter = Painter(summary)
-        parts += [
-            *_ranking(summary, painter, folder),
-            *_pairs(summary),
-            *_costs(painter, folder),
-            *_recall(summary, painter, folder),
-            *_gap(summary),
-            *_settings(summary),
-        ]
-    write_atomically(folder / "rungs.csv", csv_text(_rungs(summary)))
-    write_atomically(folder / "ranking.json", json.dumps(summary.cores, indent=1) + "\n")
-    write_atomically(folder / "table.tex", _latex(main_table(summary, _tex_text)))
-    write_atomically(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in parts) + "\n")
-
-
-def _failures(summary: Summary) -> Iterable[str]:
-    if summary.incomplete:
-        yield f"Not ranked, because some runs are missing: {markdown_text(', '.join(summary.incomplete))}."
-    if summary.failures:
-        yield markdown_table(
-            ["failed cell", "error"], (list(map(markdown_text, each)) for each in summary.failures.items())
+    def __str__(self) -> str:
+        if any(row["format"] != RANKING_FORMAT for row in self):  # Its report has its own release's tables.
+            return read_text(self.folder / REPORT)
+        parts = (
+            [pictures.method(self), aligned(tables.scores_table(self)), aligned(tables.spans_table(self))]
+            if self
+            else []
         )
+        return "\n\n".join([*parts, *(f"No result for {what}: {why}" for what, why in self.missing.items())])
+
+    def _repr_png_(self) -> bytes | None:
+        return (self.folder / "ranking.png").read_bytes() if self else None
 
 
-def _ranking(summary: Summary, painter: Painter, folder: Path) -> Iterable[str]:
-    budget = summary.plan.budget
-    painter.scores(folder / "ranking")
-    yield "![Score against each ladder's rungs](ranking.png)"
+def write_report(ranking: Ranking) -> None:
+    """Replace every file of the report, so that none is left from another."""
+    folder = ranking.folder
+    for name, draw in _PICTURES.items():
+        paths = [folder / (name + suffix) for suffix in _SUFFIXES]
+        for path in paths:
+            path.unlink(missing_ok=True)
+        if ranking:
+            pictures.save(draw, ranking, paths)
+    write_atomically(folder / "rungs.csv", csv_text(tables.rung_records(ranking)))
+    write_atomically(folder / RESULT, json.dumps(ranking, indent=1) + "\n")
+    both = (table(ranking, _tex_text) for table in (tables.scores_table, tables.spans_table))
+    write_atomically(folder / "table.tex", "\n".join(map(_latex, both)))
+    write_atomically(folder / REPORT, "\n\n".join(part.rstrip("\n") for part in _parts(ranking)) + "\n")
+
+
+def _markdown(table: tables.Table) -> str:
+    return markdown_table(table[0], table[1:])
+
+
+def _parts(ranking: Ranking) -> Iterator[str]:
+    yield "# What each model is good and bad at"
+    yield from (markdown_text(f"No result for {what}: {why}") for what, why in ranking.missing.items())
+    if not ranking:
+        return
+    yield from ("![Each model's score on each ability](ranking.png)", pictures.method(ranking))
+    yield _markdown(tables.scores_table(ranking, markdown_text))
     yield (
-        f"Each core climbed each ladder for {budget.steps:,} steps from each of {budget.seeds} seeds, "
-        f"{teacher(budget)} and with action masks. Its final weights then played evaluation deals on "
-        f"every rung: {budget.episodes}, or more where they are short and fewer where they are very long. "
-        "A line is the "
-        "interquartile mean over seeds, and a band its 95% bootstrap interval. `forgetful-K` is a scripted "
-        "player that remembers the last K cards, and is never fooled by a decoy."
+        "A score is the mean over a ladder's rungs, and then over seeds. Its interval runs between two "
+        f"seeds, and holds the median of all possible seeds with a chance of {COVERAGE:.0%} or more, "
+        "whatever their distribution. Fewer than five seeds give no interval. A ladder that is *cut* has "
+        "rungs beyond the model's stated length, which count as 0. A state marked + grows, and is measured "
+        f"after {STATE_STEPS} steps."
     )
-    header, *lines = main_table(summary, markdown_text)
-    yield markdown_table(header, lines)
+    yield from ("## Spans", _markdown(tables.spans_table(ranking, markdown_text)))
     yield (
-        "A run's score is its mean over a ladder's rungs. A core's *score* is the interquartile mean of its "
-        "runs' scores, with a 95% interval from resampling the seeds within each ladder. No interval of one "
-        f"*tier* overlaps another tier's. A seed's *span* is the highest rung up to which every score is "
-        f"{PASSING_SCORE} or more; the table has the mean over seeds. With so few seeds, bootstrap intervals "
-        "are somewhat too narrow."
+        "On `capacity`, a span is the number of cards that a player must keep to score the same. Elsewhere "
+        f"it is the highest rung up to which every score is {PASSING_SCORE} or more."
     )
-
-
-def _pairs(summary: Summary) -> Iterable[str]:
-    names = [row["core"] for row in summary.cores]
-    if len(names) > 1:
-        yield "## Which beats which"
-        yield "The chance that a run of the row's core beats a run of the column's, on a random ladder."
-        lines = (
-            [
-                markdown_text(row["core"]),
-                *(interval(row["beats"][other]) if other in row["beats"] else "" for other in names),
-            ]
-            for row in summary.cores
-        )
-        yield markdown_table(["", *map(markdown_text, names)], lines)
-
-
-def _costs(painter: Painter, folder: Path) -> Iterable[str]:
-    painter.costs(folder / "cost")
-    yield from ("## What a span costs", "![Span against state size and against CPU time](cost.png)")
+    yield from ("![Each model's score on each rung](rungs.png)", "## Which beats which")
     yield (
-        f"A state that grows, marked + in the table, is measured after {STATE_STEPS} steps. CPU time is "
-        "for training on the first ladder's second rung, and was measured for all cores together when this "
-        "report was written. Every core ran in plain torch for that, as a user's does."
+        f"A model beats another if its score is higher by {MARGIN} or more, and a two-sided permutation "
+        f"test of the seeds gives p <= {LEVEL}. Each pair is tested on its own. Where neither beats the "
+        "other, these seeds do not tell them apart."
     )
-
-
-def _recall(summary: Summary, painter: Painter, folder: Path) -> Iterable[str]:
-    for ladder in [ladder for ladder in summary.plan.ladders if ladder.recall_rungs][:1]:
-        painter.recall(ladder, folder / "recall")
-        yield from ("## Forgetting", "![The chance of finding a known partner against its age](recall.png)")
-        yield "Of the turns whose first card had a partner that had been shown, the share that made the pair."
-
-
-def gap_table(summary: Summary) -> list[list[str]]:
-    ids = (f"`{ladder.env.removeprefix('CardEnvs/')}`" for ladder in (GAP_LADDER, GAP_BASE))
-    lines = (
-        [row["label"], *(interval(row[part]) for part in ("with", "without", "gap"))] for row in summary.gap
-    )
-    return [[GAP_BASE.unit, *ids, "gap"], *lines]
-
-
-def _gap(summary: Summary) -> Iterable[str]:
-    if summary.gap:
-        header, *lines = gap_table(summary)
-        yield "## The memory gap"
-        yield (
-            f"`{GAP_CORE}` has no memory. Its score when it is shown what a flawless memory would hold, less "
-            "its score when it is not, is the part of the task that is memory."
-        )
-        yield markdown_table(header, lines)
-
-
-def _settings(summary: Summary) -> Iterable[str]:
-    ladders = [ladder.name for ladder in summary.plan.ladders]
-    rates = ", ".join(map(str, LEARNING_RATES))
-    yield "## Settings that differ"
+    yield _markdown(tables.beats_table(ranking, markdown_text))
+    yield from ("## What an ability costs", "![Each score against state size and parameters](cost.png)")
+    yield "## Learning rates"
     yield (
-        f"Every core's learning rate was chosen on tuning deals from {rates}, by one further run at each. "
-        "All other settings of the learner are the same."
+        f"Each rate had {HEAT_SHARE:.0%} of a run's steps from each of {TUNING_SEEDS} tuning seeds, and the "
+        f"best {FINALISTS} then had {FINAL_SHARE:.0%}. The grid grew where its best rate lay at an edge. A "
+        "figure is the mean score, on tuning deals, of answers drawn from the model's own probabilities."
     )
+    for name in tables.ladders_of(ranking):
+        yield f"### {name}: {round(LADDERS[name].share * ranking[0]['budget']['steps']):,} steps a run"
+        yield _markdown(tables.rates_table(ranking, name, markdown_text))
+    yield "## Settings"
     lines = (
         [
             markdown_text(row["core"]),
-            *(row["ladders"][ladder]["learning_rate"] for ladder in ladders),
             markdown_text(", ".join(f"{name}={value}" for name, value in row["settings"].items())),
             ", ".join(sorted({device for each in row["ladders"].values() for device in each["devices"]})),
         ]
-        for row in summary.cores
+        for row in ranking
     )
-    yield markdown_table(
-        ["core", *(f"rate on {ladder}" for ladder in ladders), "its own settings", "trained on"], lines
-    )
-
-
-def _rungs(summary: Summary) -> Iterable[list[Any]]:
-    yield ["core", "ladder", "rung", "size", "seed", "score", "labels"]
-    for row in summary.cores:
-        for name, ladder in row["ladders"].items():
-            for rung in ladder["rungs"]:
-                for seed, score in enumerate(rung["seeds"]):
-                    yield [
-                        row["core"],
-                        name,
-                        rung["label"],
-                        rung["size"],
-                        seed,
-                        score,
-                        row["budget"]["supervised"],
-                    ]
+    yield markdown_table(["model", "its own settings", "trained on"], lines)
 
 
 def _tex_text(words: str) -> str:
     return re.sub(r"[\\~^&%$#_{}]", lambda found: _TEX.get(found[0], "\\" + found[0]), words)
 
 
-def _latex(table: list[list[str]]) -> str:
-    header, *lines = (" & ".join(line) + r" \\" for line in table)
-    columns = "ll" + "r" * (len(table[0]) - 2)
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\hline",
-            header,
-            r"\hline",
-            *lines,
-            r"\hline",
-            r"\end{tabular}",
-            "",
-        ]
-    )
+def _latex(table: tables.Table) -> str:
+    header, *lines = ("{}" + " & ".join(line) + r" \\" for line in table)  # A name may start with a bracket.
+    start = rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}"
+    return "\n".join([start, r"\hline", header, r"\hline", *lines, r"\hline", r"\end{tabular}", ""])

@@ -1,51 +1,33 @@
-"""Statistics for a few runs on several tasks, as Agarwal et al. (2021) recommend."""
+"""Intervals and tests over seeds. Neither assumes any distribution, since some seeds simply fail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from scipy.stats import trim_mean
+from scipy import stats
 
-from card_envs.engine.definition.records import Array
-from card_experiments.evaluation.intervals import figure
-
-RESAMPLES = 2000
+COVERAGE, LEVEL = 0.93, 0.05
+MARGIN = 0.05  # Tuning is shared by a model's seeds, so its luck is not in their spread. This leaves it room.
 
 
-def interquartile_mean(values: Array) -> Array:
-    """Along the last axis: the mean without the lowest and the highest quarter, each rounded down."""
-    return trim_mean(values, 0.25, axis=-1)
+def figure(seeds: Sequence[float]) -> dict[str, Any]:
+    """The mean, and an interval that holds the median of all possible seeds with chance `COVERAGE` or more.
+
+    It runs between two of the seeds: with five, the lowest and the highest. Fewer give no interval.
+    """
+    ordered, mean = sorted(seeds), float(np.mean(seeds))
+    covered = 1 - 2 * stats.binom.cdf(np.arange(len(seeds)), len(seeds), 0.5)
+    outside = int(np.count_nonzero(covered >= COVERAGE)) - 1
+    ends = (min(ordered[outside], mean), max(ordered[-1 - outside], mean)) if outside >= 0 else (None, None)
+    return {"mean": round(mean, 4), "low": ends[0], "high": ends[1], "seeds": list(seeds)}
 
 
-def _resampled(strata: Sequence[Sequence[float]], seed: int) -> list[Array]:
-    """For each stratum, a row of its runs and then a row for each resample of them."""
-    random = np.random.default_rng(seed)
-    return [np.vstack([runs, random.choice(runs, (RESAMPLES, len(runs)))]) for runs in strata]
+def beats(one: Sequence[float], other: Sequence[float]) -> bool:
+    """Whether the first mean is higher by `MARGIN`, and a two-sided permutation test rejects at `LEVEL`."""
+    if np.mean(one) - np.mean(other) < MARGIN or min(len(one), len(other)) < 2:
+        return False
 
+    def difference(first: Any, second: Any, axis: int) -> Any:
+        return first.mean(axis) - second.mean(axis)
 
-def stratified(
-    strata: Sequence[Sequence[float]], statistic: Callable[[Array], Array] = interquartile_mean
-) -> dict[str, float]:
-    """The statistic of all runs together, with a 95% interval from resampling within each stratum."""
-    return figure(statistic(np.concatenate(_resampled(strata, 0), axis=1)))
-
-
-def probability_of_beating(
-    one: Sequence[Sequence[float]], other: Sequence[Sequence[float]]
-) -> dict[str, float]:
-    """The chance that a run of `one` scores more than a run of `other` in a random stratum. A tie is half."""
-    chances = [
-        (1 + np.sign(ours[:, :, np.newaxis] - theirs[:, np.newaxis]).mean(axis=(1, 2))) / 2
-        for ours, theirs in zip(_resampled(one, 0), _resampled(other, 1), strict=True)
-    ]
-    return figure(np.mean(chances, axis=0))
-
-
-def tiers(figures: Sequence[dict[str, float]]) -> list[int]:
-    """For figures from the best down: a tier ends where no interval above it overlaps any below."""
-    numbers = [1] * len(figures)
-    for place in range(1, len(figures)):
-        is_apart = min(each["low"] for each in figures[:place]) > max(
-            each["high"] for each in figures[place:]
-        )
-        numbers[place] = numbers[place - 1] + is_apart
-    return numbers
+    return bool(stats.permutation_test((one, other), difference, random_state=0).pvalue <= LEVEL)

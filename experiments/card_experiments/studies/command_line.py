@@ -10,7 +10,6 @@ from typing import Any
 from card_agents.system.files import check_writable, write_atomically
 from card_envs.errors import InputError, MissingExtraError, require
 from card_experiments.commands.shared.threads import prefer_one_thread
-from card_experiments.evaluation.published import HELD_OUT_SEED as HELD_OUT_SEED
 from card_experiments.evaluation.text_tables import aligned
 
 

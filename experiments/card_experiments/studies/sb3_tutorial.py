@@ -4,8 +4,9 @@ from typing import Any
 
 import card_envs
 from card_experiments.commands.shared.arguments import tell
+from card_experiments.evaluation.published import HELD_OUT_SEED
 from card_experiments.evaluation.scoring import evaluate, package_versions
-from card_experiments.studies.command_line import HELD_OUT_SEED, run_study
+from card_experiments.studies.command_line import run_study
 
 FORMAT = 1
 SEEDS = (0, 1_000, 2_000, 3_000, 4_000)  # Table i is dealt from seed + i.

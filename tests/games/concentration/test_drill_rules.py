@@ -6,10 +6,7 @@ import pytest
 
 import card_envs
 from card_envs import InputError
-from card_envs.games.concentration.analysis import partner_trials
 from card_experiments import evaluate
-from card_experiments.evaluation.episodes import play_episodes
-from card_experiments.ranking.cells import TokenLog
 from support.concentration_table import BOARD, Table
 
 STUDY = "CardEnvs/ConcentrationStudy-v0"
@@ -123,23 +120,3 @@ def test_a_scripted_player_plays_the_same_games_in_both_views(player, options):
         evaluate(player, "ConcentrationSmall", 200, view=view, **options) for view in ("board", "events")
     )
     assert (board["return"], board["metrics"]) == (events["return"], events["metrics"])
-
-
-def test_a_trial_is_a_first_card_whose_partner_was_seen_and_is_still_there():
-    table = Table(view="events")
-    views = [table.view()]
-    for slot in (0, 2, 4, 3, 1, 4, 6, 3, 5, 7):
-        table.turn(slot)
-        views.append(table.view())
-    events = {name: np.array([[view[name]] for view in views]) for name in views[0]}
-    lags, found = partner_trials(events, np.array([10]))
-    assert (lags.tolist(), found.tolist()) == ([2, 2, 3, 8], [False, True, True, False])
-
-
-def test_a_forgetful_player_finds_recent_partners_and_not_old_ones():
-    env_id, log = "CardEnvs/ConcentrationEvents-v0", TokenLog()
-    played = play_episodes(card_envs.scripted("forgetful-4", env_id), env_id, 200, 0, False, {}, observer=log)
-    lags, found = partner_trials(
-        gym.make(env_id, encoding="tokens").unwrapped.decode(log.tokens), played.steps
-    )
-    assert found[lags <= 3].all() and found[lags > 20].mean() < 0.35

@@ -1,46 +1,45 @@
-"""The results of our cores, which ship with the package: for each budget, a JSON file of cells by name."""
+"""The results of our own models, which ship with the package: a file for each budget and teacher."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from card_agents.cores import CORES
 from card_agents.system.files import write_atomically
-from card_experiments.jobs.store import CELL_FORMAT, Job, Outcome, Store
-from card_experiments.ranking.plan import make_plan
-from card_experiments.ranking.protocol import LADDERS, Budget
+from card_agents.user_input.text_files import read_text
+from card_envs.errors import InputError
+from card_experiments.ranking.protocol import BUDGETS, Budget
+from card_experiments.ranking.summary import RANKING_FORMAT, Row
 
 
-def path_of(budget: Budget) -> Path:
-    return Path(__file__).parent / f"{budget.title}.json"
+def _path(budget: Budget, teacher: str) -> Path:
+    return Path(__file__).parent / f"{budget.name}-{teacher}.json"
 
 
-def published_cells(budget: Budget) -> dict[str, dict[str, Any]]:
-    path = path_of(budget)
-    return json.loads(path.read_text("utf-8"))["cells"] if path.exists() else {}
+def published_rows(budget: Budget, teacher: str) -> dict[str, Row]:
+    """By each model's name. A budget of the user's own has none."""
+    path = _path(budget, teacher)
+    return {row["core"]: row for row in json.loads(read_text(path))} if path.exists() else {}
 
 
-class PublishedStore(Store):
-    """A folder of cells on top of the published ones, other than those of the cores in `retrain`."""
+def publish(rows: list[Row]) -> None:
+    """Add the ladders of our models in these rows, as a ranking's ranking.json has them."""
+    for row in (row for row in rows if row["core"] in CORES):
+        if (budget := Budget(**row["budget"])) not in BUDGETS.values() or row["format"] != RANKING_FORMAT:
+            raise InputError("only today's quick and full budgets are published")
+        for name, figures in row["ladders"].items():
+            shipped = published_rows(budget, figures["learns_from"])
+            ladders = shipped.get(row["core"], {}).get("ladders", {})
+            shipped[row["core"]] = row | {"ladders": ladders | {name: figures | {"beats": []}}}
+            lines = ",\n".join(json.dumps(shipped[core]) for core in CORES if core in shipped)
+            write_atomically(_path(budget, figures["learns_from"]), f"[\n{lines}\n]\n")
 
-    def __init__(self, path: Path, budget: Budget, retrain: list[str]) -> None:
-        super().__init__(path)
-        self._published, self._retrain = published_cells(budget), retrain
 
-    def outcome(self, cell: Job) -> Outcome | None:
-        own = super().outcome(cell)
-        is_retrained = cell.run is not None and cell.run.model.name in self._retrain
-        return own if own is not None or is_retrained else self._published.get(cell.name)
-
-
-def publish(folder: Path, budget: Budget) -> int:
-    """Make the finished cells of our cores in `folder` the published ones, and return how many there are."""
-    store, plan = PublishedStore(folder, budget, []), make_plan(list(CORES), list(LADDERS.values()), budget)
-    cells = [cell for climb in plan.climbs for cell in (*climb.tuning_cells(), *climb.seed_cells(store))]
-    outcomes = {cell.name: store.outcome(cell) for cell in [*cells, *plan.players]}
-    lines = [
-        f"{json.dumps(name)}: {json.dumps(each)}" for name, each in outcomes.items() if isinstance(each, dict)
-    ]
-    listed = ",\n".join(lines)
-    write_atomically(path_of(budget), f'{{"format_version": {CELL_FORMAT}, "cells": {{\n{listed}\n}}}}\n')
-    return len(lines)
+def shipped_rows(budget: Budget, teachers: Mapping[str, str]) -> dict[str, Row]:
+    """Our models' rows, with those of the ladders that are published for their teachers."""
+    published, rows = {each: published_rows(budget, each) for each in teachers.values()}, dict[str, Row]()
+    for name, teacher in teachers.items():
+        for core, row in published[teacher].items():
+            if name in row["ladders"]:
+                rows.setdefault(core, row | {"ladders": {}})["ladders"][name] = row["ladders"][name]
+    return rows

@@ -1,16 +1,9 @@
-"""For maintainers: put the results in a folder of `card-envs rank` into the package."""
+"""Publish a ranking: python -m card_experiments.ranking.published FOLDER/ranking.json"""
 
-import argparse
-from dataclasses import replace
+import json
+import sys
 from pathlib import Path
 
-from card_experiments.ranking.protocol import BUDGETS
-from card_experiments.ranking.published import path_of, publish
+from card_experiments.ranking.published import publish
 
-parser = argparse.ArgumentParser("python -m card_experiments.ranking.published", description=__doc__)
-parser.add_argument("budget", choices=BUDGETS)
-parser.add_argument("--supervised", action="store_true")
-parser.add_argument("folder", type=Path)
-arguments = parser.parse_args()
-budget = replace(BUDGETS[arguments.budget], supervised=arguments.supervised)
-print(f"{path_of(budget)} holds {publish(arguments.folder, budget)} cells")
+publish(json.loads(Path(sys.argv[1]).read_bytes()))

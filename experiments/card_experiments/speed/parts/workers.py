@@ -4,11 +4,9 @@ import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from card_agents.cores import CORES
 from card_experiments.speed.meters import python_seconds
 
-RANKING = (*CORES, "--quick")
-GPU_RANKING = ("linear", "--quick")  # One core, as when you rank your own: there all of it runs in torch.
+RANKING = ("linear", "--quick")  # One model, as when you rank your own.
 _WARM_UP = ("--steps", "1", "--seeds", "1", "--episodes", "10")
 
 
@@ -19,7 +17,7 @@ def _seconds(words: Sequence[str], workers: int) -> float:
 
 
 def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
-    ranking = [*(RANKING if device == "cpu" else GPU_RANKING), "--device", device]
+    ranking = [*RANKING, "--device", device]
     tell("compiling")
     _seconds([*ranking, *_WARM_UP], 1)
     seconds = []
