@@ -10,7 +10,6 @@ from torch import nn
 
 from card_agents import check_core, load
 from card_agents.cores import build_core
-from card_agents.cores.rotary import Rotary
 from card_envs import InputError
 from card_experiments import evaluate
 from card_experiments.benchmark.config import read_cells
@@ -31,21 +30,6 @@ def examples(monkeypatch, saved_figures):
 @pytest.mark.parametrize("name", ["gru(layers=2)", "DeltaRule(most=2)"])
 def test_the_examples_keep_the_contract(name):
     check_core(f"plain_models:{name}")
-
-
-def test_the_rotary_transformer_keeps_it_and_attends_by_distance_alone():
-    check_core(Rotary)
-    layer, x = Rotary(8, layers=1).double(), torch.randn(1, 2, 8, dtype=torch.double)
-    (query, key, value), own = layer[0].project(x)[0].view(2, 3, 2, 4).unbind(1), layer[0]
-    scores = []
-    for step, lag in ((0, 1), (1, 0)):  # The query is turned by the lag, a pair of its numbers at a time.
-        angles = lag * torch.tensor([1, 0.01], dtype=torch.double)
-        (a, b), cos, sin = query[1].view(2, 2, 2).unbind(-1), angles.cos(), angles.sin()
-        scores.append(
-            (torch.stack([a * cos - b * sin, a * sin + b * cos], -1).flatten(1) * key[step]).sum(-1) / 2
-        )
-    stream = x[0, 1] + own.output((torch.stack(scores).softmax(0)[..., None] * value).sum(0).flatten())
-    torch.testing.assert_close(layer(x)[0, 1], stream + own.feed_forward(stream), atol=1e-6, rtol=1e-6)
 
 
 def test_each_episode_is_read_alone_wherever_it_starts_and_however_it_is_cut():

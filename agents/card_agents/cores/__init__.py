@@ -20,6 +20,15 @@ CORES = {
     "delta": "card_agents.cores.delta:GatedDelta",
     "transformer": "card_agents.cores.transformer:Transformer",
 }
+PLAIN_MODULES = {
+    "rotary": "card_agents.cores.modules.rotary:Rotary",
+    "mamba2": "card_agents.cores.modules.mamba2:Mamba2",
+    "gla": "card_agents.cores.modules.gla:GatedLinearAttention",
+    "deltaproduct": "card_agents.cores.modules.deltaproduct:DeltaProduct",
+    "mlstm": "card_agents.cores.modules.mlstm:MatrixLSTM",
+    "hybrid": "card_agents.cores.modules.hybrid:Hybrid",
+}
+MODELS = CORES | PLAIN_MODULES
 CORE_WIDTH = 64
 
 
@@ -27,9 +36,9 @@ def core_factory(core: Any) -> Callable[..., Any]:
     """What builds a core from its width and settings: for one of our names, "module:name", or that itself."""
     from torch import nn
 
-    if isinstance(core, str) and core not in CORES and ":" not in core:
-        raise InputError(f"core got {core!r}; it takes module:name or one of {', '.join(CORES)}")
-    found = import_object(CORES.get(core, core)) if isinstance(core, str) else core
+    if isinstance(core, str) and core not in MODELS and ":" not in core:
+        raise InputError(f"core got {core!r}; it takes module:name or one of {', '.join(MODELS)}")
+    found = import_object(MODELS.get(core, core)) if isinstance(core, str) else core
     if isinstance(found, nn.Module) or not callable(found):
         raise InputError(
             f"core {core if isinstance(core, str) else type(core).__name__} must be a class or a function "

@@ -53,7 +53,7 @@ class Rereading(nn.Module):
 
 
 def stated(core: Any, name: str) -> int | None:
-    """The `max_length` or `state_size` that a core, or the plain module in it, says that it has."""
+    """The `max_length`, `state_size` or `state_growth` that a core, or the plain module in it, states."""
     module = core.module if isinstance(core, Rereading) else core
     value = getattr(module, name, None)
     if value is None and name == "max_length":

@@ -9,10 +9,17 @@ from card_agents.learners.episodes.runners import Runner
 from card_agents.learners.episodes.staircase import Staircase
 
 _UPDATES_A_ROUND = 16  # Callbacks are called once a round.
+# Each new rung brings a burst of large gradients. With Adam's usual long memory of them, a model then stalls.
+_ADAM = {"betas": (0.9, 0.98), "eps": 1e-8}
 
 
 class LabelLearner(EpisodeLearner[Staircase]):
     """The model never acts. Its loss is minus the log of the chance that it gives the best actions."""
+
+    def _setup_model(self) -> None:
+        super()._setup_model()
+        for group in self.policy.optimizer.param_groups:
+            group.update(_ADAM)
 
     def _round(self, runner: Runner, callback: BaseCallback, total_timesteps: int) -> bool:
         report, buffers = np.zeros(len(IMITATION_FIGURES)), row_buffers(int(self.action_space.n))

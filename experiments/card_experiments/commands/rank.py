@@ -7,7 +7,7 @@ stopped and run again. The exit status is 1 if a model has no result on some lad
 import argparse
 from pathlib import Path
 
-from card_agents.cores import CORES
+from card_agents.cores import MODELS
 from card_envs.errors import InputError, require
 from card_experiments.commands.shared import arguments
 from card_experiments.ranking.protocol import DEFAULT_LADDERS, LADDERS
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "models",
         nargs="*",
         metavar="MODEL",
-        help=f'module:name, or one of {", ".join(CORES)}; with settings as in "delta(heads=[2, 4])"',
+        help=f'module:name, or one of {", ".join(MODELS)}; with settings as in "delta(heads=[2, 4])"',
     )
     parser.add_argument("--quick", action="store_true", help="a small budget: minutes for a model")
     parser.add_argument(

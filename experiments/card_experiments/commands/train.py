@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from card_agents.cores import CORES
+from card_agents.cores import MODELS
 from card_agents.runs.catalogue import AGENTS
 from card_agents.user_input.values import converted
 from card_envs.errors import require
@@ -23,7 +23,9 @@ _WORDS = ("agent", "network", "core", "device", "steps", "seed", "self_play", "i
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_env_arguments(parser)
     parser.add_argument("--agent", help=f"one of {', '.join(AGENTS)} (default: the best for ENV)")
-    parser.add_argument("--core", help=f"a core or a plain module: module:name, or one of {', '.join(CORES)}")
+    parser.add_argument(
+        "--core", help=f"a core or a plain module: module:name, or one of {', '.join(MODELS)}"
+    )
     parser.add_argument("--network", metavar="MODULE:CLASS", help="train your own network with our PPO")
     parser.add_argument("--steps", metavar="N", help="environment steps, curriculum included, such as 1e6")
     parser.add_argument("--seed", metavar="S", help="the same seed gives the same weights (default: 0)")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from card_agents.cores import CORES
+from card_agents.cores import MODELS
 from card_agents.runs.catalogue import AGENTS, CORE, CUSTOM, NETWORKS, STOCK
 from card_agents.runs.models import CoreModel, Model, model_of
 from card_agents.user_input.values import converted, normal_key
@@ -33,7 +33,7 @@ def choose_model(layers: Iterable[Layer], default: Mapping[str, str]) -> Model:
     if agent == CUSTOM and network is None:
         raise InputError(f"agent {CUSTOM} needs a network: add --network module:Class")
     if agent == CORE and (core := core or default.get("core")) is None:
-        raise InputError(f"agent {CORE} needs --core, with module:Class or one of {', '.join(CORES)}")
+        raise InputError(f"agent {CORE} needs --core, with module:Class or one of {', '.join(MODELS)}")
     return model_of(agent, network or (agent if agent in NETWORKS else None), core)
 
 
@@ -48,4 +48,4 @@ def core_named(name: str) -> CoreModel:
 
 def _spelled(typed: str) -> str:
     """Our own names may be typed in any case."""
-    return normal_key(typed) if normal_key(typed) in (*AGENTS, *CORES) else typed.strip()
+    return normal_key(typed) if normal_key(typed) in (*AGENTS, *MODELS) else typed.strip()

@@ -56,3 +56,10 @@ class Workers:
                 else:
                     news = f"failed: {outcome.message} (see {store.failure_file(cell)})"
                 self.tell(f"[{done}/{len(cells)}] {cell}: {news}")
+
+    def finish_rounds(self, due: Callable[[], Sequence[Job]], store: Store) -> None:
+        """For work in which each round of cells decides the next. A cell that fails gets one try."""
+        tried: set[str] = set()
+        while cells := {cell.name: cell for cell in due() if cell.name not in tried}:
+            tried |= cells.keys()
+            self.finish(list(cells.values()), store)

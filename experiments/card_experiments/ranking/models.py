@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from card_agents.cores import CORES, build_core, core_factory, split_depth
+from card_agents.cores import MODELS, build_core, core_factory, split_depth
 from card_agents.cores.names import split_name
 from card_agents.cores.plain import Rereading, stated
 from card_agents.runs.models import CoreModel
@@ -46,13 +46,21 @@ class Entrant:
             fresh = tuple(part.to(where) for part in core.initial_state(1))
             return sum(map(_numbers, core(x, fresh, (torch.arange(length, device=where) == 0)[:, None])[1]))
 
-        measured, own = state_size(steps), stated(core, "state_size")
+        fixed, growth = stated(core, "state_size"), stated(core, "state_growth")
+        if not self.is_plain:
+            size, grows = fixed or state_size(steps), state_size(steps // 2) < state_size(steps)
+        else:  # It shows us no state. What it reads again says nothing of what it would need.
+            size, grows = (fixed or 0) + steps * (growth or 0), bool(growth)
         return {
             "parameters": depth * sum(_numbers(each) for each in core.parameters() if each.requires_grad),
-            # A plain module shows us no state. What it reads again says nothing of what it would need.
-            "state_size": None if own is None and self.is_plain else depth * (own or measured),
-            "state_grows": not self.is_plain and state_size(steps // 2) < measured,
+            "state_size": None if self.is_plain and fixed is None and not grows else depth * size,
+            "state_grows": grows,
         }
+
+
+def family(label: str) -> str:
+    """A model's label without its settings."""
+    return label.partition("(")[0]
 
 
 def _numbers(tensor: torch.Tensor) -> int:
@@ -91,7 +99,7 @@ def entrants(names: Mapping[str, str]) -> list[Entrant]:
     found: dict[str, Entrant] = {}
     for entrant in (each for label, name in names.items() for each in _swept(label, name)):
         taken = found[entrant.label].name if entrant.label in found else entrant.label
-        if entrant.label in (*CORES, *found) and taken != entrant.name:
+        if (family(entrant.label) in MODELS or entrant.label in found) and taken != entrant.name:
             raise InputError(f"{entrant.label} already names another model: choose another label")
         found[entrant.label] = entrant
     return list(found.values())

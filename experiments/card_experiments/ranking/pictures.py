@@ -1,7 +1,7 @@
 """A ranking's pictures."""
 
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,26 +10,31 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from card_agents.cores import CORES
+from card_agents.cores import MODELS
 from card_agents.system.files import replacing
+from card_experiments.ranking.models import family
 from card_experiments.ranking.protocol import LABELS, LADDERS
 from card_experiments.ranking.summary import Row
-from card_experiments.ranking.tables import is_cut, ladders_of
+from card_experiments.ranking.tables import HELP_NOTE, by_family, help_mark, is_cut, ladders_of
 
-_DISPLAY_NAMES = {
-    "none": "No memory",
-    "gru": "GRU",
-    "lstm": "LSTM",
-    "mingru": "minGRU",
-    "lru": "LRU",
-    "linear": "Linear attention",
-    "delta": "Gated delta rule",
-    "transformer": "Transformer, one layer",
+# A display name, a colour from Paul Tol's schemes for readers with colour blindness, and a marker.
+_LOOKS = {
+    "none": ("No memory", "#999999", "X"),
+    "gru": ("GRU", "#332288", "o"),
+    "lstm": ("LSTM", "#88CCEE", "o"),
+    "mingru": ("minGRU", "#44AA99", "o"),
+    "lru": ("LRU", "#999933", "o"),
+    "linear": ("Linear attention", "#117733", "s"),
+    "delta": ("Gated delta rule", "#DDAA33", "s"),
+    "transformer": ("Transformer, one layer", "#CC6677", "^"),
+    "rotary": ("Transformer, two layers", "#882255", "^"),
+    "mamba2": ("Mamba-2", "#0077BB", "D"),
+    "gla": ("Gated linear attention", "#88CCEE", "s"),
+    "deltaproduct": ("DeltaProduct", "#AA4499", "D"),
+    "mlstm": ("mLSTM", "#44AA99", "D"),
+    "hybrid": ("Mamba-2 and a window", "#999999", "P"),
 }
-# Paul Tol's muted scheme, which readers with any common colour blindness can tell apart.
-_OUR_COLORS = ("#999999", "#332288", "#88CCEE", "#44AA99", "#117733", "#DDAA33", "#CC6677", "#AA4499")
-_USERS_COLORS = ("#000000", "#EE3311", "#0077BB", "#663300")
-_OUR_MARKERS, _USERS_MARKERS = "Xosv^DPp", "*<>h"
+_USERS_COLORS, _USERS_MARKERS = ("#000000", "#EE3311", "#EE7733", "#663300"), "*<>h"
 _OURS_BAR, _USERS_BAR = "#9DB4CE", "#EE7733"
 _SCORE = "score (0 guessing, 1 perfect)"
 # A name is text, whatever it holds. Publishers refuse PDF's default kind of font.
@@ -56,8 +61,8 @@ def method(rows: Sequence[Row]) -> str:
     return f"Each model learned from {source}{others}, {given}."
 
 
-def _name(row: Row) -> str:
-    return textwrap.fill(_DISPLAY_NAMES.get(row["core"], row["core"]), 30)
+def _name(label: str) -> str:
+    return textwrap.fill(_LOOKS[label][0] if label in _LOOKS else label, 30) + help_mark(label)
 
 
 def _panels(rows: Sequence[Row], lines: int, height: float, **shared: Any) -> tuple[Figure, Any]:
@@ -73,13 +78,13 @@ def _panels(rows: Sequence[Row], lines: int, height: float, **shared: Any) -> tu
 
 def profile(rows: Sequence[Row]) -> Figure:
     """A line for each model and a column for each ability."""
-    figure, (panels,) = _panels(rows, 1, 1.9 + 0.36 * len(rows), sharey=True)
+    figure, (panels,) = _panels(rows, 1, 1.9 + 0.3 * len(rows), sharey=True)
     for axes, name in zip(panels, ladders_of(rows), strict=True):
         for place, row in enumerate(rows):
             if (own := row["ladders"].get(name)) is None:
                 axes.text(0.02, place, "no result", va="center", fontsize=9)
                 continue
-            score, color = own["score"], _OURS_BAR if row["core"] in CORES else _USERS_BAR
+            score, color = own["score"], _OURS_BAR if family(row["core"]) in MODELS else _USERS_BAR
             axes.barh(place, score["mean"], 0.7, color=color)
             axes.plot(score["seeds"], [place] * len(score["seeds"]), "k.", markersize=3)
             span = round(float(np.median(own["span"]["seeds"])))
@@ -93,71 +98,71 @@ def profile(rows: Sequence[Row]) -> Figure:
         axes.spines["bottom"].set_bounds(0, 1)
         axes.spines["left"].set_visible(False)
         axes.tick_params(axis="y", length=0)
-    panels[0].set(yticks=range(len(rows)), yticklabels=list(map(_name, rows)), ylim=(len(rows) - 0.4, -0.6))
+    panels[0].set(yticks=range(len(rows)), ylim=(len(rows) - 0.4, -0.6))
+    panels[0].set_yticklabels([_name(row["core"]) for row in rows])
     key = "A bar is the mean score over all levels, a dot is one seed, and a label is the median reach."
-    figure.supxlabel(f"{key}\n{method(rows)}", fontsize=9, color="#444444")
+    figure.supxlabel(f"{key}\n{method(rows)} {HELP_NOTE}", fontsize=9, color="#444444")
     return figure
 
 
-def _styles(rows: Sequence[Row]) -> list[dict[str, Any]]:
-    """A model has the same look in every picture, and a user's has the boldest."""
-    ours = {core: look for core, *look in zip(CORES, _OUR_COLORS, _OUR_MARKERS, strict=True)}
-    styles = []
-    for place, row in enumerate(rows):
-        users = _USERS_COLORS[place % 4], _USERS_MARKERS[(place + place // 4) % 4]
-        (color, marker), boldness = ours.get(row["core"], users), 1 if row["core"] in ours else 1.6
-        styles.append(
-            {"color": color, "marker": marker, "markersize": 4 * boldness, "linewidth": 1.3 * boldness}
-        )
-    return styles
+def look_of(label: str, place: int = 0) -> dict[str, Any]:
+    """A model has the same look in every picture. A user's, by its `place` among them, is the boldest."""
+    if (name := family(label)) in _LOOKS:
+        return {"color": _LOOKS[name][1], "marker": _LOOKS[name][2], "markersize": 5.5, "linewidth": 1.2}
+    color, marker = _USERS_COLORS[place % 4], _USERS_MARKERS[(place + place // 4) % 4]
+    return {"color": color, "marker": marker, "markersize": 11, "linewidth": 2, "zorder": 3}
 
 
-def _add_legend(figure: Figure, rows: Sequence[Row]) -> None:
-    handles = [Line2D([], [], **style) for style in _styles(rows)]
-    blanks = [" "] * len(rows)  # A legend would leave out a label that starts with an underscore.
-    columns = int(figure.get_figwidth() / 2.4)
-    legend = figure.legend(handles, blanks, loc="outside lower center", ncols=columns, frameon=False)
-    for text, row in zip(legend.get_texts(), rows, strict=True):
-        text.set_text(_name(row))
+def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]], title: str | None = None) -> None:
+    """Below the panels, a line for each label."""
+    handles = [Line2D([], [], **look) for look in looks.values()]
+    blanks = [" "] * len(looks)  # A legend would leave out a label that starts with an underscore.
+    layout = {"loc": "outside lower center", "ncols": int(figure.get_figwidth() / 2.5), "frameon": False}
+    legend = figure.legend(handles, blanks, title=title, **layout)
+    for text, label in zip(legend.get_texts(), looks, strict=True):
+        text.set_text(_name(label))
 
 
-def curves(rows: Sequence[Row]) -> Figure:
-    """Score against each ladder's rungs."""
-    figure, (panels,) = _panels(rows, 1, 4.2 + 0.08 * len(rows), sharey=True)
+def rungs(rows: Sequence[Row]) -> Figure:
+    """Each model's score on each rung, as a colour."""
+    figure, (panels,) = _panels(rows, 1, 2.2 + 0.3 * len(rows), sharey=True)
     for axes, ladder in zip(panels, map(LADDERS.__getitem__, ladders_of(rows)), strict=True):
         sizes = [rung.size for rung in (*ladder.rungs, ladder.longer) if rung]
-        for row, style in zip(rows, _styles(rows), strict=True):
+        scores = np.full((len(rows), len(sizes)), np.nan)
+        for line, row in zip(scores, rows, strict=True):
             if own := row["ladders"].get(ladder.name):
                 figures = [*(rung["score"] for rung in own["rungs"]), own["longer"]][: len(sizes)]
-                axes.plot([each["mean"] if each else np.nan for each in figures], **style)
+                line[:] = [each["mean"] if each else np.nan for each in figures]
+        cells = axes.pcolormesh(scores, vmin=0, vmax=1, cmap="viridis", edgecolors="white", linewidth=0.5)
         if ladder.longer:
-            axes.axvspan(len(sizes) - 1.5, len(sizes) - 0.5, color="0.92", zorder=0)
-        axes.set_xticks(range(len(sizes)), list(map(str, sizes)), fontsize=8, rotation=90)
-        axes.set_xlabel(ladder.unit + " (grey: never trained on)" * bool(ladder.longer))
-        axes.grid(axis="y", alpha=0.25)
-    panels[0].set_ylabel(_SCORE)
-    _add_legend(figure, rows)
+            axes.axvline(len(sizes) - 1, color="white", linewidth=5)
+        axes.set_xticks(np.arange(len(sizes)) + 0.5, list(map(str, sizes)), fontsize=8, rotation=90)
+        axes.set_xlabel(ladder.unit + " (the last is never trained on)" * bool(ladder.longer))
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    panels[0].set_yticks(np.arange(len(rows)) + 0.5, [_name(row["core"]) for row in rows])
+    panels[0].invert_yaxis()
+    figure.colorbar(cells, ax=panels, label=_SCORE, pad=0.01)
     return figure
 
 
 def costs(rows: Sequence[Row]) -> Figure:
-    """Each ability against state size, and against parameters."""
-    figure, grid = _panels(rows, 2, 6.4 + 0.08 * len(rows), sharey=True)
-    for panels, (key, label) in zip(
-        grid, {"state_size": "numbers in the state", "parameters": "parameters"}.items(), strict=True
-    ):
+    """Each ability against state size, and against parameters. A line joins a model's sizes."""
+    families = {label: own for label, own in by_family(rows).items() if label != "none"}
+    looks = {label: look_of(label, place) for place, label in enumerate(families)}
+    figure, grid = _panels(rows, 2, 7 + 0.08 * len(families), sharey=True)
+    measures = {"state_size": "numbers in the state", "parameters": "parameters"}
+    for panels, (key, measure) in zip(grid, measures.items(), strict=True):
         sizes = [row[key] for row in rows if row[key]] or [1]
         for axes, name in zip(panels, ladders_of(rows), strict=True):
-            for row, style in zip(rows, _styles(rows), strict=True):
-                if row[key] and (own := row["ladders"].get(name)):
-                    seeds = own["score"]["seeds"]
-                    axes.plot([row[key]] * 2, [min(seeds), max(seeds)], color=style["color"], linewidth=1)
-                    axes.plot(
-                        row[key], own["score"]["mean"], **style | {"markersize": style["markersize"] + 3}
-                    )
-            axes.set(xscale="log", xlabel=label, xlim=(min(sizes) / 3.2, max(sizes) * 3.2))
+            for label, own in families.items():
+                known = [row for row in own if row[key] and name in row["ladders"]]
+                points = sorted((row[key], row["ladders"][name]["score"]["mean"]) for row in known)
+                axes.plot(*zip(*points, strict=True), **looks[label])
+            axes.set(xscale="log", xlabel=measure, xlim=(min(sizes) / 3.2, max(sizes) * 3.2))
             axes.tick_params(which="minor", labelbottom=False)
             axes.grid(alpha=0.25)
         panels[0].set_ylabel(_SCORE)
-    _add_legend(figure, rows)
+    if looks:
+        add_legend(figure, looks)
     return figure

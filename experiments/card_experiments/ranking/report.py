@@ -16,7 +16,7 @@ from card_experiments.ranking.statistics import COVERAGE, LEVEL, MARGIN
 from card_experiments.ranking.summary import RANKING_FORMAT, Row
 
 REPORT, RESULT = "report.md", "ranking.json"
-_PICTURES = {"ranking": pictures.profile, "rungs": pictures.curves, "cost": pictures.costs}
+_PICTURES = {"ranking": pictures.profile, "rungs": pictures.rungs, "cost": pictures.costs}
 _SUFFIXES = (".png", ".pdf")
 FILES = (REPORT, RESULT, "rungs.csv", "table.tex", *(name + each for name in _PICTURES for each in _SUFFIXES))
 _TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -28,11 +28,14 @@ class Ranking(list[Row]):
     Attributes:
         folder: Where the report is.
         missing: For each model and ladder that has no result, the reason.
+        sizes: Rows for our models at their other sizes.
     """
 
-    def __init__(self, rows: Iterable[Row], folder: Path, missing: dict[str, str]) -> None:
+    def __init__(
+        self, rows: Iterable[Row], folder: Path, missing: dict[str, str], sizes: Iterable[Row] = ()
+    ) -> None:
         super().__init__(rows)
-        self.folder, self.missing = folder, missing
+        self.folder, self.missing, self.sizes = folder, missing, list(sizes)
 
     def __str__(self) -> str:
         if any(row["format"] != RANKING_FORMAT for row in self):  # Its report has its own release's tables.
@@ -56,7 +59,7 @@ def write_report(ranking: Ranking) -> None:
         for path in paths:
             path.unlink(missing_ok=True)
         if ranking:
-            pictures.save(draw, ranking, paths)
+            pictures.save(draw, ranking + ranking.sizes * (draw is pictures.costs), paths)
     write_atomically(folder / "rungs.csv", csv_text(tables.rung_records(ranking)))
     write_atomically(folder / RESULT, json.dumps(ranking, indent=1) + "\n")
     both = (table(ranking, _tex_text) for table in (tables.scores_table, tables.spans_table))
@@ -80,7 +83,7 @@ def _parts(ranking: Ranking) -> Iterator[str]:
         f"seeds, and holds the median of all possible seeds with a chance of {COVERAGE:.0%} or more, "
         "whatever their distribution. Fewer than five seeds give no interval. A ladder that is *cut* has "
         "rungs beyond the model's stated length, which count as 0. A state marked + grows, and is measured "
-        f"after {STATE_STEPS} steps."
+        f"after {STATE_STEPS} steps. {tables.HELP_NOTE}"
     )
     yield from ("## Spans", _markdown(tables.spans_table(ranking, markdown_text)))
     yield (
@@ -95,6 +98,9 @@ def _parts(ranking: Ranking) -> Iterator[str]:
     )
     yield _markdown(tables.beats_table(ranking, markdown_text))
     yield from ("## What an ability costs", "![Each score against state size and parameters](cost.png)")
+    if len(at_equal_state := tables.equal_state_table(ranking + ranking.sizes, markdown_text)) > 1:
+        yield "These are the scores at equal state. One marked ~ lies between two sizes that were trained."
+        yield _markdown(at_equal_state)
     yield "## Learning rates"
     yield (
         f"Each rate had {HEAT_SHARE:.0%} of a run's steps from each of {TUNING_SEEDS} tuning seeds, and the "

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.contract.checks import try_core
-from card_agents.cores import CORES
+from card_agents.cores import CORES, MODELS
 from card_agents.system.devices import local_device, usable_device
 from card_agents.user_input.trust import current_trust
 from card_agents.user_input.values import converted, normal_key, refuse_unknown
@@ -16,6 +16,7 @@ from card_envs.errors import InputError
 from card_experiments.jobs.store import Store
 from card_experiments.jobs.workers import Workers
 from card_experiments.ranking import report
+from card_experiments.ranking.cells import LadderCell
 from card_experiments.ranking.climbs import Climb
 from card_experiments.ranking.folder import claimed, stored_result
 from card_experiments.ranking.forecast import expected_seconds
@@ -96,9 +97,13 @@ def rank(
             if not report_only:
                 _finish(climbs, Store(folder), pool)
             rows, missing = gathered(climbs, shipped, Store(folder))
-            ranking = Ranking(compared(rows, chosen), folder, missing)
+            shown = {*MODELS, *(entrant.label for entrant in entered)}
+            sizes = [row for row in rows if row["core"] not in shown]
+            rows = [row for row in rows if row["core"] in shown]
+            ranking = Ranking(compared(rows, chosen), folder, missing, sizes)
             report.write_report(ranking)
-    if absent := [core for core in CORES if core not in (*(row["core"] for row in rows), *names)]:
+    expected = CORES if REWARDS in teachers.values() else MODELS
+    if absent := [core for core in expected if core not in (*(row["core"] for row in rows), *names)]:
         tell(f"Such results are not shipped for {', '.join(absent)}: name them to train them here")
     return ranking
 
@@ -111,29 +116,24 @@ def _budget(quick: bool, given: dict[str, Any]) -> Budget:
 
 
 def _check(entrant: Entrant, climbs: list[Climb], device: str, tell: Callable[[str], None]) -> None:
-    if not climbs or entrant.model.is_ours:
-        return
-    tops = [(climb.ladder.env, (climb.rungs + climb.longer)[-1].options) for climb in climbs]
-    longest = max(longest_episode(*top) for top in tops)
-    try_core(entrant.model.core, entrant.model.settings, local_device(device), longest)
+    if climbs and not entrant.model.is_ours:
+        tops = [(climb.ladder.env, (climb.rungs + climb.longer)[-1].options) for climb in climbs]
+        longest = max(longest_episode(*top) for top in tops)
+        try_core(entrant.model.core, entrant.model.settings, local_device(device), longest)
     for climb in climbs:
         if climb.teacher == REWARDS and (cost := rereading_cost(climb.run)):
             tell(f"On {climb.ladder.name}: {cost}")
 
 
 def _finish(climbs: list[Climb], store: Store, workers: Workers) -> None:
-    """Each round of cells decides the next. A cell that fails gets one try in each command."""
     if unfinished := [climb for climb in climbs if climb.standing(store).due]:
         minutes = max(1, round(expected_seconds(unfinished, workers.count) / 60))
         workers.tell(
             f"This should take about {minutes} minute{'s' * (minutes > 1)}, or less if it is resumed"
         )
-    tried: set[str] = set()
-    while due := {
-        cell.name: cell
-        for climb in unfinished
-        for cell in climb.standing(store).due
-        if cell.name not in tried
-    }:
-        tried |= due.keys()
-        workers.finish(sorted(due.values(), key=lambda cell: -cell.run.steps), store)
+
+    def due() -> list[LadderCell]:
+        cells = (cell for climb in unfinished for cell in climb.standing(store).due)
+        return sorted(cells, key=lambda cell: -cell.run.steps)
+
+    workers.finish_rounds(due, store)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.cores import CORES
+from card_agents.cores import MODELS
 from card_experiments.jobs.store import Store
 from card_experiments.ranking.climbs import Climb, Standing
 from card_experiments.ranking.protocol import Budget
@@ -56,7 +56,7 @@ def gathered(
             rows[entrant.label]["ladders"].pop(name, None)
         else:
             rows[entrant.label]["ladders"][name] = ladder_figures(climb, standing)
-    order = [*(label for label in rows if label not in CORES), *(core for core in CORES if core in rows)]
+    order = [*(label for label in rows if label not in MODELS), *(core for core in MODELS if core in rows)]
     return [rows[label] for label in order if rows[label]["ladders"]], missing
 
 

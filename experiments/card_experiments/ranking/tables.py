@@ -3,12 +3,18 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from card_agents.cores import CORES, MODELS
+from card_experiments.ranking.models import family
 from card_experiments.ranking.protocol import LADDERS
 from card_experiments.ranking.summary import Row
 
 Table = list[list[str]]
 Safe = Callable[[str], str]
 TOO_LONG = "too long"
+HELP_NOTE = "A model marked † has our help with its initialisation."
+_EQUAL_STATES = (256, 2_048)  # Most of our models reach one of them.
 
 
 def ladders_of(rows: Sequence[Row]) -> list[str]:
@@ -25,6 +31,19 @@ def interval(figure: Mapping[str, Any] | None, digits: int = 2) -> str:
         for part in ("mean", "low", "high")
     )
     return str(mean) if low is None or low == high else f"{mean} ({low} to {high})"
+
+
+def help_mark(label: str) -> str:
+    """What follows the name of a model whose initialisation we have tuned."""
+    return " †" * (family(label) in CORES and family(label) != "none")
+
+
+def by_family(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """Each model's rows, from its smallest state to its largest."""
+    families: dict[str, list[Row]] = {family(row["core"]): [] for row in rows}
+    for row in sorted(rows, key=lambda row: row["state_size"] or 0):
+        families[family(row["core"])].append(row)
+    return families
 
 
 def is_cut(figures: Mapping[str, Any]) -> bool:
@@ -52,6 +71,7 @@ def scores_table(rows: Sequence[Row], safe: Safe = str) -> Table:
     header, *lines = _by_ladder(rows, safe, ladders_of(rows), cells)
     for line, row in zip(lines, rows, strict=True):
         state = "not stated" if row["state_size"] is None else f"{row['state_size']:,}"
+        line[0] += help_mark(row["core"])
         line += [f"{row['parameters']:,}", state + "+" * row["state_grows"]]
     return [[*header, "parameters", "state"], *lines]
 
@@ -81,6 +101,32 @@ def beats_table(rows: Sequence[Row], safe: Safe = str) -> Table:
         ladders_of(rows),
         lambda name, row: [safe(", ".join(row["ladders"].get(name, {}).get("beats", ())))],
     )
+
+
+def equal_state_table(rows: Sequence[Row], safe: Safe = str) -> Table:
+    """Scores at a few sizes of state, a user's among them, interpolated on the size's logarithm."""
+    names, sized = ladders_of(rows), [row for row in rows if row["state_size"] and not row["state_grows"]]
+    users = {row["state_size"] for row in sized if family(row["core"]) not in MODELS}
+
+    def score(own: list[Row], name: str, state: int) -> str:
+        known = {
+            row["state_size"]: row["ladders"][name]["score"]["mean"] for row in own if name in row["ladders"]
+        }
+        if not known or not min(known) <= state <= max(known):
+            return ""
+        between = np.interp(np.log(state), np.log(list(known)), list(known.values()))
+        return "~" * (state not in known) + f"{round(between, 2) + 0.0:.2f}"
+
+    lines = [["state", "model", *names]]
+    for state in sorted({*_EQUAL_STATES, *users}):
+        scores = {
+            label: [score(own, name, state) for name in names] for label, own in by_family(sized).items()
+        }
+        found = [
+            [f"{state:,}", safe(label) + help_mark(label), *own] for label, own in scores.items() if any(own)
+        ]
+        lines += found if len(found) > 1 else []
+    return lines
 
 
 def rates_table(rows: Sequence[Row], name: str, safe: Safe = str) -> Table:

@@ -9,7 +9,6 @@ from card_agents.runs.run import Run
 from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.stages import make_learner
 
-TRANSFORMER = "card_agents.cores.rotary:Rotary"
 PEER_WIDTH, PEER_TABLES = 128, 64
 PEER_SETTINGS: dict[str, Any] = {"n_steps": 64, "batch_size": 1024, "n_epochs": 3, "seed": 0}
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from card_agents.contract.checks import try_core, try_network
+from card_agents.cores import CORES
 from card_agents.cores.plain import Rereading
 from card_agents.learners.building import untrained_policy
 from card_agents.learners.episodes.ladder import tables_for
@@ -87,7 +88,7 @@ def _check_size(run: Run, stage: Stage) -> None:
 
 def rereading_cost(run: Run) -> str | None:
     """In words, what it costs the run's model to act, if it is a plain module."""
-    if not isinstance(run.model, CoreModel) or run.model.is_ours:
+    if not isinstance(run.model, CoreModel) or run.model.core in CORES:
         return None
     if not isinstance(
         untrained_policy(run.model, *run.spaces(), local_device(run.device)).network.core, Rereading

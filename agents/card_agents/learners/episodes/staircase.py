@@ -78,5 +78,5 @@ class Staircase:
         self._lengths[rung] = len(games.observations)
         return list(games.parts(int(self._games_for(self._lengths[rung]))))
 
-    def _games_for(self, length: Any) -> Any:
+    def _games_for(self, length: Array) -> Array:
         return np.clip(self._settings.batch_size // length, _FEWEST_GAMES, _MOST_GAMES)

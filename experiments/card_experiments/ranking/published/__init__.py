@@ -4,10 +4,11 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from card_agents.cores import CORES
+from card_agents.cores import MODELS
 from card_agents.system.files import write_atomically
 from card_agents.user_input.text_files import read_text
 from card_envs.errors import InputError
+from card_experiments.ranking.models import family
 from card_experiments.ranking.protocol import BUDGETS, Budget
 from card_experiments.ranking.summary import RANKING_FORMAT, Row
 
@@ -24,14 +25,15 @@ def published_rows(budget: Budget, teacher: str) -> dict[str, Row]:
 
 def publish(rows: list[Row]) -> None:
     """Add the ladders of our models in these rows, as a ranking's ranking.json has them."""
-    for row in (row for row in rows if row["core"] in CORES):
+    for row in (row for row in rows if family(row["core"]) in MODELS):
         if (budget := Budget(**row["budget"])) not in BUDGETS.values() or row["format"] != RANKING_FORMAT:
             raise InputError("only today's quick and full budgets are published")
         for name, figures in row["ladders"].items():
             shipped = published_rows(budget, figures["learns_from"])
             ladders = shipped.get(row["core"], {}).get("ladders", {})
             shipped[row["core"]] = row | {"ladders": ladders | {name: figures | {"beats": []}}}
-            lines = ",\n".join(json.dumps(shipped[core]) for core in CORES if core in shipped)
+            order = sorted(shipped, key=lambda core: (list(MODELS).index(family(core)), core))
+            lines = ",\n".join(json.dumps(shipped[core]) for core in order)
             write_atomically(_path(budget, figures["learns_from"]), f"[\n{lines}\n]\n")
 
 

@@ -8,12 +8,12 @@ import torch
 
 from card_agents.learners.episodes.runners import CompiledRunner
 from card_experiments.configs.resolving import make_run
-from card_experiments.speed.learners import TRANSFORMER, fresh_learner
+from card_experiments.speed.learners import fresh_learner
 from card_experiments.speed.meters import peak_megabytes, with_fresh_peak
 from card_experiments.speed.turns import Contestant, rates_in_turns
 from card_experiments.training.loop import fixed_arithmetic
 
-MODELS = {"rotary transformer": TRANSFORMER, "gru core": "gru", "delta core": "delta"}
+MODELS = {"rotary transformer": "rotary", "gru core": "gru", "delta core": "delta"}
 RECURRENT = ("gru", "lstm", "lru", "delta")
 LOADS, DELAYS = (4, 104), (400, 4000)
 _STEPS_A_TURN, _ROUNDS = 2**16, 5  # Enough for a turn to include its dealing.
@@ -36,10 +36,8 @@ def _bare(learner: Any) -> Contestant:
     policy, games = learner.policy, learner.ladder.draw(learner.policy)[1]
     tokens, questions = torch.tensor(games.observations).long(), torch.tensor(games.questions)
     answers, (steps, tables) = torch.tensor(games.labels.argmax(1)), tokens.shape[:2]
-    starts, updates = (
-        (torch.arange(steps) == 0)[:, None].expand(-1, tables),
-        _STEPS_A_TURN // (steps * tables),
-    )
+    starts = (torch.arange(steps) == 0)[:, None].expand(-1, tables)
+    updates = _STEPS_A_TURN // (steps * tables)
 
     def run() -> int:
         for _ in range(updates):

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from card_experiments.speed.learners import TRANSFORMER, recurrent_ppo, update
+from card_experiments.speed.learners import recurrent_ppo, update
 from card_experiments.speed.meters import python_seconds
 from card_experiments.speed.turns import Contestant, rates_in_turns
 from card_experiments.training.loop import fixed_arithmetic
 
-RANKING = (TRANSFORMER, "--quick")
+RANKING = ("rotary", "--quick", "--retrain")
 PEER_STEPS, _PEER_ROUNDS = 4_000_000, 12
 
 
@@ -35,10 +35,11 @@ def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
     rates, before = _peer_rates(), _childrens_seconds()
     with tempfile.TemporaryDirectory() as folder:
         python_seconds("-m", "card_experiments", "rank", *RANKING, "--out", folder)
-        seconds, (row, *_) = (
+        seconds, rows = (
             _childrens_seconds() - before,
             json.loads(Path(folder, "ranking.json").read_bytes()),
         )
+    row = next(row for row in rows if row["core"] == RANKING[0])
     return {"cpu_seconds": seconds, "peer_rate": statistics.harmonic_mean(rates + _peer_rates()), "row": row}
 
 

@@ -1,0 +1,1 @@
+"""Published models, each a plain module from `[batch, time, width]` at its paper's own initialisation."""
