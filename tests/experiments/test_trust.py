@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from card_agents import load
+from card_agents.user_input.trust import is_users
 from card_envs import InputError
 from card_experiments.training import train
 
@@ -96,3 +97,9 @@ def test_a_typed_module_and_its_own_imports_are_found_here_and_no_stray_file_is(
     for name in ("no_init.inner:play", "typed:play"):
         assert cli.json(f"evaluate Lottery {name} --episodes 2")[0]["agent"] == name
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("folder", [".local/lib/python3.11/site-packages", "lib/python3/dist-packages"])
+def test_a_library_is_not_the_users_own_code_wherever_it_is_installed(tmp_path, folder):
+    assert is_users("library", tmp_path / "library.py")
+    assert not is_users("library", tmp_path / folder / "library.py")

@@ -96,7 +96,7 @@ def test_other_spans_end_at_the_first_rung_that_fails_and_leave_out_the_longer_o
     assert spans == [32, 2, 0]
 
 
-def test_a_staircase_waits_for_right_answers_and_then_draws_its_rungs_evenly():
+def test_a_staircase_waits_for_right_answers_and_reviews_its_lower_rungs_evenly():
     cell = cell_on("tracking")
     policy, rungs = Reader(cell, None).policy, [{"swaps": count} for count in (1, 4, 32)]
     stairs = Staircase(cell.run.env, rungs, ExpertGames(batch_size=256, review_share=0.5), 0, 0)
@@ -111,7 +111,7 @@ def test_a_staircase_waits_for_right_answers_and_then_draws_its_rungs_evenly():
 
     assert steps_on_each(20, -1).tolist() == [1, 0, 0]
     steps_on_each(100, 1)
-    assert stairs.rung == 2 and steps_on_each(900, 1) == pytest.approx([1 / 3] * 3, abs=0.05)
+    assert stairs.rung == 2 and steps_on_each(900, 1) == pytest.approx([0.25, 0.25, 0.5], abs=0.05)
 
 
 def test_the_label_of_each_question_is_the_partner_after_the_swaps():

@@ -1,5 +1,7 @@
 """Proximal policy optimisation on whole episodes from a ladder."""
 
+from typing import Protocol
+
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -8,7 +10,6 @@ from stable_baselines3.common.utils import explained_variance
 from card_agents.kernels.actions import IMITATION_FIGURES, PPO_FIGURES, imitation_loss, ppo_loss, row_buffers
 from card_agents.kernels.advantages import estimate_advantages
 from card_agents.kernels.tape import Memory
-from card_agents.learners.episodes.ladder import Ladder
 from card_agents.learners.episodes.learner import EpisodeLearner
 from card_agents.learners.episodes.minibatches import Minibatch, minibatches
 from card_agents.learners.episodes.rollout import Rollout
@@ -17,7 +18,15 @@ from card_agents.runs.settings import OurPPOSettings
 from card_envs.engine.definition.records import Array
 
 
-class EpisodePPO(EpisodeLearner[Ladder]):
+class Rollouts(Protocol):
+    """What the learner needs of a `Ladder`."""
+
+    tables: int
+
+    def play(self, runner: Runner, labelled: bool = False) -> Rollout: ...
+
+
+class EpisodePPO(EpisodeLearner[Rollouts]):
     """Forced steps cost no more than the memory's own update, and `gamma` discounts by the choice.
 
     With `imitate`, the policy learns the expert's best actions on the states that it reaches itself (Ross

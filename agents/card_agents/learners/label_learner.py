@@ -1,19 +1,39 @@
 """Learning from the expert's games, each of which is read once, in one pass."""
 
+from typing import Protocol
+
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from card_agents.kernels.actions import IMITATION_FIGURES, imitation_loss, row_buffers
+from card_agents.learners.episodes.expert_games import Games
 from card_agents.learners.episodes.learner import EpisodeLearner
 from card_agents.learners.episodes.runners import Runner
-from card_agents.learners.episodes.staircase import Staircase
+from card_agents.policies.network_policy import NetworkPolicy
+from card_envs.engine.definition.records import Array
 
 _UPDATES_A_ROUND = 16  # Callbacks are called once a round.
 # Each new rung brings a burst of large gradients. With Adam's usual long memory of them, a model then stalls.
 _ADAM = {"betas": (0.9, 0.98), "eps": 1e-8}
+_WARM_UP, _DECAY = 0.02, 0.4  # Shares of a run.
 
 
-class LabelLearner(EpisodeLearner[Staircase]):
+def steady_rate(progress: float) -> float:
+    """The share of the learning rate. If it fell from the start, a slow model would miss it."""
+    return max(0, min(progress / _WARM_UP, 1, (1 - progress) / _DECAY))
+
+
+class Lessons(Protocol):
+    """What the learner needs of a `Staircase`."""
+
+    score: float
+
+    def draw(self, policy: NetworkPolicy) -> tuple[int, Games]: ...
+
+    def note(self, rung: int, games: Games, logits: Array) -> None: ...
+
+
+class LabelLearner(EpisodeLearner[Lessons]):
     """The model never acts. Its loss is minus the log of the chance that it gives the best actions."""
 
     def _setup_model(self) -> None:

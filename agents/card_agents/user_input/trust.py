@@ -19,6 +19,7 @@ _OUR_MODELS = ("card_agents.networks.", "card_agents.cores.")
 # A file's references are imported only once they are allowed, so the user has asked for each of these.
 IMPORTED: set[str] = set()
 _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+_INSTALLED = {"site-packages", "dist-packages"}  # A user's own, and a system's, lie outside those.
 
 
 @dataclass(frozen=True)
@@ -126,5 +127,6 @@ def is_own_code(reference: str) -> bool:
 
 def is_users(module: str, file: str | Path | None) -> bool:
     """Whether a module with this file is neither ours nor an installed package's."""
-    is_ours = module.partition(".")[0] in OUR_PACKAGES
-    return file is not None and not is_ours and not any(map(Path(file).is_relative_to, _LIBRARIES))
+    if file is None or module.partition(".")[0] in OUR_PACKAGES:
+        return False
+    return _INSTALLED.isdisjoint(Path(file).parts) and not any(map(Path(file).is_relative_to, _LIBRARIES))

@@ -119,8 +119,8 @@ class LadderCell:
         own = self.run.env, tuple(rung.options.items()), self.episodes
         scores = [_scripted_score(str(self.ladder.yardstick).format(count), *own) for count in counts]
         # Several may play without a fault, and a model that does so too is known to hold only the fewest.
-        scores, firsts = np.unique(np.maximum.accumulate(scores), return_index=True)
-        return float(np.interp(score, scores, np.take(counts, firsts)))
+        rising, firsts = np.unique(np.maximum.accumulate(scores), return_index=True)
+        return float(np.interp(score, rising, np.take(counts, firsts)))
 
 
 def _scaled(mean: float, env_id: str, rung: Rung, episodes: int, first_seed: int) -> float:

@@ -18,7 +18,7 @@ from card_experiments.training.rehearsal import longest_episode
 
 # Every rate gets the first share of a run's steps from each tuning seed, and the best few get the second.
 HEAT_SHARE, FINAL_SHARE, FINALISTS, TUNING_SEEDS = 0.25, 0.5, 2, 2
-_SEEDS_IN_A_SET, _FIRST_TUNING_SEED = 10_000, 1_000  # Tuning never uses a seed that is reported.
+_SEEDS_IN_A_SET, FIRST_TUNING_RUN = 10_000, 1_000  # Tuning never uses a seed that is reported.
 _GROWTH, _MOST_GROWTH = 3, 10
 
 
@@ -26,12 +26,19 @@ _GROWTH, _MOST_GROWTH = 3, 10
 class Standing:
     """How far a climb has got. A merit of None is that of a rate which diverged."""
 
-    due: list[LadderCell] = field(default_factory=list)
+    due: list[Any] = field(default_factory=list)
     heats: dict[float, float | None] = field(default_factory=dict)
     finals: dict[float, float | None] = field(default_factory=dict)
     rate: float | None = None
     results: list[dict[str, Any]] | None = None  # Of every seed: to leave one out would flatter the model.
     fault: str | None = None
+
+    def rates(self) -> list[dict[str, float | None]]:
+        """Each rate that was tried, with its merit in its heat and in any final."""
+        return [
+            {"rate": rate, "heat": merit} | ({"final": self.finals[rate]} if rate in self.finals else {})
+            for rate, merit in self.heats.items()
+        ]
 
 
 class Climb:
@@ -66,7 +73,7 @@ class Climb:
     def cells(self, rate: float, share: float = 1) -> list[LadderCell]:
         """At a share of the steps they are for tuning. With all, they are reported."""
         budget, is_tuning = self._budget, share < 1
-        first = budget.seed * _SEEDS_IN_A_SET + is_tuning * _FIRST_TUNING_SEED
+        first = budget.seed * _SEEDS_IN_A_SET + is_tuning * FIRST_TUNING_RUN
         run = self.run.but(
             settings=self.run.settings.but(learning_rate=rate), steps=max(1, round(share * self.run.steps))
         )
@@ -101,7 +108,7 @@ def standing_of(cells: Callable[..., list[Any]], outcome: Callable[[Any], Outcom
     def merits(tried: Sequence[float], share: float) -> dict[float, float | None]:
         outcomes = {rate: finished(cells(rate, share)) for rate in tried}
         return {
-            rate: fmean(each["merit"] for each in own)
+            rate: round(fmean(each["merit"] for each in own), 7)
             if all(isinstance(each, dict) for each in own)
             else None
             for rate, own in outcomes.items()

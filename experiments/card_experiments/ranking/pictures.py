@@ -113,12 +113,12 @@ def look_of(label: str, place: int = 0) -> dict[str, Any]:
     return {"color": color, "marker": marker, "markersize": 11, "linewidth": 2, "zorder": 3}
 
 
-def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]], title: str | None = None) -> None:
+def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
     """Below the panels, a line for each label."""
     handles = [Line2D([], [], **look) for look in looks.values()]
     blanks = [" "] * len(looks)  # A legend would leave out a label that starts with an underscore.
-    layout = {"loc": "outside lower center", "ncols": int(figure.get_figwidth() / 2.5), "frameon": False}
-    legend = figure.legend(handles, blanks, title=title, **layout)
+    columns = int(figure.get_figwidth() / 2.5)
+    legend = figure.legend(handles, blanks, loc="outside lower center", ncols=columns, frameon=False)
     for text, label in zip(legend.get_texts(), looks, strict=True):
         text.set_text(_name(label))
 

@@ -32,11 +32,7 @@ def ladder_figures(climb: Climb, standing: Standing) -> dict[str, Any]:
         "rungs": [asdict(rung) | {"score": by_size.get(rung.size)} for rung in ladder.rungs],
         "learns_from": climb.teacher,
         "learning_rate": standing.rate,
-        "rates": [
-            {"rate": rate, "heat": merit}
-            | ({"final": standing.finals[rate]} if rate in standing.finals else {})
-            for rate, merit in standing.heats.items()
-        ],
+        "rates": standing.rates(),
         "devices": sorted({result["device"] for result in standing.results}),
     }
 

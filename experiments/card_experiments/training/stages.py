@@ -19,7 +19,7 @@ from card_agents.learners.episode_ppo import EpisodePPO
 from card_agents.learners.episodes.ladder import Ladder, Reference
 from card_agents.learners.episodes.runners import runner_for
 from card_agents.learners.episodes.staircase import Staircase
-from card_agents.learners.label_learner import LabelLearner
+from card_agents.learners.label_learner import LabelLearner, steady_rate
 from card_agents.policies.by_name import with_opponents_found
 from card_agents.runs.catalogue import STOCK
 from card_agents.runs.models import StockModel
@@ -35,7 +35,6 @@ from card_experiments.training.checkpoint import Checkpoint
 from card_experiments.training.padding import PaddedBoard
 
 _REFERENCE_EPISODES = 200
-_WARM_UP, _DECAY = 0.02, 0.2  # Shares of a run that reads the expert's games.
 
 
 def make_learner(run: Run, stage: Stage, checkpoint: Checkpoint, opponents: Any = None) -> BaseAlgorithm:
@@ -125,9 +124,7 @@ def _reference(env_id: str, options: Mapping[str, Any]) -> Reference:
 def _learning_rate(total_steps: int, stage: Stage, stage_remaining: float) -> float:
     settings, steps = stage.settings, (1 - stage_remaining) * stage.end
     if isinstance(rollout := settings.rollout, ExpertGames):
-        # A rate that fell from the start would be spent by the time that a slow model got going.
-        progress = steps / total_steps
-        return settings.learning_rate * max(0, min(progress / _WARM_UP, 1, (1 - progress) / _DECAY))
+        return settings.learning_rate * steady_rate(steps / total_steps)
     if isinstance(rollout, Steps) and not isinstance(settings, DQNSettings):
         steps -= settings.num_envs * rollout.n_steps  # It is counted after a rollout, which may pass the end.
     return settings.learning_rate * (1 - min(max(steps / total_steps, 0), 1) * (1 - settings.anneal_to))

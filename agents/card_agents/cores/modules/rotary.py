@@ -18,9 +18,13 @@ class Rotary(nn.Sequential):
 class RotaryLayer(nn.Module):
     """Causal attention, and then a feed-forward layer."""
 
+    speeds: Tensor
+
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.heads, self._pairs = heads, head_size(width, heads, multiple=2) // 2
+        self.heads, pairs = heads, head_size(width, heads, multiple=2) // 2
+        speeds = 10_000 ** (-torch.arange(pairs) / pairs)  # Queries and keys turn, and values stand still.
+        self.register_buffer("speeds", torch.stack([speeds, speeds, 0 * speeds])[:, None], persistent=False)
         self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.output = nn.Linear(width, width)
         self.feed_forward = nn.Sequential(
@@ -28,14 +32,10 @@ class RotaryLayer(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        query, key, value = self.project(x).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        speeds = 10_000 ** (-torch.arange(self._pairs) / self._pairs)
-        angles = torch.outer(torch.arange(x.shape[1]), speeds).to(x)
-        turn = torch.polar(torch.ones_like(angles), angles)
-        query, key = (
-            torch.view_as_real(torch.view_as_complex(each.unflatten(-1, (-1, 2))) * turn).flatten(-2)
-            for each in (query, key)
-        )
+        pairs = torch.view_as_complex(self.project(x).unflatten(-1, (3, self.heads, -1, 2)))
+        angles = torch.arange(x.shape[1]).to(x)[:, None, None, None] * self.speeds
+        turned = torch.view_as_real(pairs * torch.polar(torch.ones_like(angles), angles)).flatten(-2)
+        query, key, value = (each.transpose(1, 2) for each in turned.unbind(2))
         x = x + self.output(merged(self._attend(query, key, value)))
         return x + self.feed_forward(x)
 

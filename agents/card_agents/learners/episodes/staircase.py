@@ -21,8 +21,7 @@ _DEALT_STEPS, _FEWEST_DEALT = 2**15, 16  # Dealing is cheap only for many tables
 class Staircase:
     """Deals each minibatch. `rung` is the highest that is open, counted from 0.
 
-    `review_share` of the steps go evenly to passed rungs. Once the top is passed, every rung gets as many,
-    or a model could fit the top's length alone.
+    `review_share` of the steps go evenly to passed rungs, or a model could fit the top's length alone.
     """
 
     is_review = False  # A run's metrics are of the highest rung.
@@ -32,7 +31,7 @@ class Staircase:
     ) -> None:
         self.rung, self.score = rung, 0.0
         self._env_id, self._rungs, self._settings = env_id, rungs, settings
-        self._random, self._tally, self._is_done = np.random.default_rng(seed), Tally(), False
+        self._random, self._tally = np.random.default_rng(seed), Tally()
         self._tables: dict[int, ExpertTables] = {}
         self._waiting: dict[int, list[Games]] = {}
         self._lengths = np.ones(len(rungs), int)  # Of each rung's games, once it has been dealt.
@@ -45,7 +44,7 @@ class Staircase:
         lengths = self._lengths[: self.rung + 1]
         # A rung whose games are as long as the next one's is a part of that one, and needs no review.
         shares = np.append(lengths[:-1] != lengths[1:], True).astype(float)
-        if shares[:-1].any() and not self._is_done:
+        if shares[:-1].any():
             shares *= self._settings.review_share / shares[:-1].sum()
             shares[-1] = 1 - self._settings.review_share
         odds = (shares / (lengths * self._games_for(lengths))).cumsum()
@@ -61,9 +60,7 @@ class Staircase:
         self._tally.add(games, logits)
         if self._tally.asked >= _FEWEST_QUESTIONS:
             self.score, self._tally = self._tally.score, Tally()
-            if self.score >= PASS_SCORE:
-                self._is_done = self.rung + 1 == len(self._rungs)
-                self.rung += not self._is_done
+            self.rung += self.score >= PASS_SCORE and self.rung + 1 < len(self._rungs)
 
     def _dealt(self, rung: int, policy: NetworkPolicy) -> list[Games]:
         seed = int(self._random.integers(FIRST_TUNING_SEED - _DEALT_STEPS))

@@ -13,7 +13,7 @@ from card_experiments.speed.meters import python_seconds
 from card_experiments.speed.turns import Contestant, rates_in_turns
 from card_experiments.training.loop import fixed_arithmetic
 
-RANKING = ("rotary", "--quick", "--retrain")
+RANKING = ("rotary", "--quick", "--retrain", "--workers", "1")
 PEER_STEPS, _PEER_ROUNDS = 4_000_000, 12
 
 
@@ -30,7 +30,10 @@ def _childrens_seconds() -> float:
 
 
 def measure(tell: Callable[[str], None], device: str = "cpu") -> dict[str, Any]:
-    """The peer is timed before and after, so that a change in the machine's speed meets both."""
+    """The peer is timed before and after, so that a change in the machine's speed meets both.
+
+    Each runs alone, since two busy processes slow each other even on cores of their own.
+    """
     tell("timing RecurrentPPO, and then ranking a transformer")
     rates, before = _peer_rates(), _childrens_seconds()
     with tempfile.TemporaryDirectory() as folder:
