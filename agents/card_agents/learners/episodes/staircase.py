@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from card_agents.learners.episodes.expert_games import ExpertTables, Games, Tally
-from card_agents.learners.episodes.ladder import PASS_SCORE
 from card_agents.policies.network_policy import NetworkPolicy
 from card_agents.runs.settings import ExpertGames
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 
+# Held on a small load until it is nearly flawless, a model may settle on a way that cannot take a larger one.
+_PASS_SCORE = 0.6
 _FEWEST_QUESTIONS = 48  # Behind each decision to move up.
 # In a minibatch. The first rungs' games are short, and a model that is stuck there needs many updates.
 _FEWEST_GAMES, _MOST_GAMES = 4, 64
@@ -60,7 +61,7 @@ class Staircase:
         self._tally.add(games, logits)
         if self._tally.asked >= _FEWEST_QUESTIONS:
             self.score, self._tally = self._tally.score, Tally()
-            self.rung += self.score >= PASS_SCORE and self.rung + 1 < len(self._rungs)
+            self.rung += self.score >= _PASS_SCORE and self.rung + 1 < len(self._rungs)
 
     def _dealt(self, rung: int, policy: NetworkPolicy) -> list[Games]:
         seed = int(self._random.integers(FIRST_TUNING_SEED - _DEALT_STEPS))
