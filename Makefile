@@ -80,9 +80,9 @@ benchmark: .venv/.installed
 
 # Trains our models again, and puts their results in the package. WITH adds flags, such as --rewards.
 BUDGET ?= quick
+MODELS ?= none gru lstm mingru lru linear delta transformer rotary mamba2 gla deltaproduct mlstm hybrid
 ranking: .venv/.installed
-	$(BIN)/card-envs rank none gru lstm mingru lru linear delta transformer --retrain \
-		$(if $(filter quick,$(BUDGET)),--quick) $(WITH) --out runs/ours-$(BUDGET)
+	$(BIN)/card-envs rank $(MODELS) --retrain $(if $(filter quick,$(BUDGET)),--quick) $(WITH) --out runs/ours-$(BUDGET)
 	$(BIN)/python -m card_experiments.ranking.published runs/ours-$(BUDGET)/ranking.json
 
 docs: .venv/.installed

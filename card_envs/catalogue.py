@@ -102,6 +102,13 @@ CATALOGUE = (
         {"calls": "reflex", "cue": True, "max_flips": 48},
     ),
     Entry(
+        "MenagerieRace",
+        MENAGERIE,
+        "8 races on faint glimpses, against a rival's clock",
+        "weighing of evidence against time",
+        {"races": 8, "players": 2, "ranks": 2, "calls": "reflex", "cue": True, "clarity": 30, "tick_ms": 10},
+    ),
+    Entry(
         "MenagerieRealTime",
         MENAGERIE,
         "wall clock",

@@ -31,6 +31,7 @@ _SETTINGS = (
     "threads",
     "clock",
     "metrics_every_step",
+    "trial_info",
 )
 
 

@@ -172,6 +172,8 @@ class CardParallelEnv(BatchAdapter, ParallelEnv):
             rewards[agent], terminations[agent], truncations[agent] = reward, terminated, truncated
             if self._timed:
                 info["elapsed_ms"] = elapsed_ms
+            if self._trial_info:
+                info["same_trial"] = bool(self._same_trial(self.batch.tokens[index, 0]))
             if terminated or truncated or self._metrics_every_step:
                 info.update(
                     (name, value.item()) for name, value in self.batch.metrics(THE_TABLE, index).items()

@@ -33,7 +33,10 @@ class BatchAdapter:
         options = dict(options)
         self._metrics_every_step = options.pop("metrics_every_step", None)
         FLAG.or_none().check("metrics_every_step", self._metrics_every_step)
+        self._trial_info = options.pop("trial_info", False)
+        FLAG.check("trial_info", self._trial_info)
         self.variant = Variant.create(game, options)
+        self._same_trial = self.variant.fields("tokens").same_trial
         self.fields = self.variant.fields(encoding)
         self._encode = Encoder(self.fields, batch.get("threads", 1))
         self._renderer = Renderer(self.variant, render_mode)

@@ -37,7 +37,7 @@ class CardEnv(BatchAdapter, gym.Env):
         encoding: "features" for float32 with categories one-hot, or "tokens" for compact int16.
         on_illegal: "replace" plays a random legal action in place of an illegal one, and "raise" refuses it.
         render_mode: None, "ansi", "rgb_array" or "human".
-        **options: The game's options, `mask_in_observation` and `metrics_every_step`.
+        **options: The game's options, `mask_in_observation`, `metrics_every_step` and `trial_info`.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -115,6 +115,8 @@ class CardEnv(BatchAdapter, gym.Env):
         info = {"action_mask": mask, "illegal_action": illegal, "executed_action": executed}
         if self._timed:
             info["elapsed_ms"] = elapsed_ms
+        if self._trial_info:
+            info["same_trial"] = bool(self._same_trial(batch.tokens[0, 0]))
         if terminated or truncated or self._metrics_every_step:
             info.update((name, value.item()) for name, value in batch.metrics(THE_TABLE).items())
         observation = self._encode.first(batch.tokens)

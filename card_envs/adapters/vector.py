@@ -79,6 +79,8 @@ class ManyTables(BatchAdapter):
             )
         ]
         columns = {"elapsed_ms": reports["elapsed_ms"]} if self._timed else {}
+        if self._trial_info:
+            columns["same_trial"] = self._same_trial(self.batch.tokens[0, tables])
         if with_metrics:
             wanted = np.zeros(self.batch.size, bool)
             wanted[tables] = True
@@ -166,7 +168,7 @@ class CardVectorEnv(ManyTables, VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._all = np.ones(self.num_envs, bool)
         keys, metrics = ["action_mask", "illegal_action", "executed_action"], self.variant.game.metrics
-        keys += ["elapsed_ms"] * self._timed
+        keys += ["elapsed_ms"] * self._timed + ["same_trial"] * self._trial_info
         self._result_sizes = self.num_envs, self._action_count, len(metrics), len(keys)
         # Where each entry of an info lies in the `Results` of a step.
         self._marks = [(f"_{key}", row) for row, key in enumerate(keys, FIRST_TRUE_ROW)]
@@ -210,6 +212,8 @@ class CardVectorEnv(ManyTables, VectorEnv):
         }
         if self._timed:
             info["elapsed_ms"] = integers[ELAPSED_ROW]
+        if self._trial_info:
+            info["same_trial"] = self._same_trial(self.batch.tokens[0])
         for key, row in self._marks:
             info[key] = flags[row]
         info |= _marked(self.batch.metrics(self._all), self._all) if self._metrics_every_step else metrics
@@ -237,6 +241,8 @@ class CardVectorEnv(ManyTables, VectorEnv):
         }
         if self._timed:
             info["elapsed_ms"] = reports["elapsed_ms"].copy()
+        if self._trial_info:
+            info["same_trial"] = self._same_trial(self.batch.tokens[0])
         if self._metrics_every_step:
             info.update(self.batch.metrics(self._all))
         return info

@@ -4,5 +4,7 @@ from card_experiments.ranking import pictures
 from support.doc_tables import ROOT, ranked
 
 if __name__ == "__main__":
-    for name, draw in {"ranking": pictures.profile, "rungs": pictures.curves, "cost": pictures.costs}.items():
-        pictures.save(draw, ranked("ours"), [ROOT / "docs" / "pictures" / f"{name}.png"])
+    for name, draw in {"ranking": pictures.profile, "rungs": pictures.rungs, "cost": pictures.costs}.items():
+        pictures.save(
+            draw, ranked("sizes" if name == "cost" else "ours"), [ROOT / "docs" / "pictures" / f"{name}.png"]
+        )

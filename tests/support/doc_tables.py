@@ -10,7 +10,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from card_agents.cores import CORES
+from card_agents.cores import CORES, MODELS
 from card_agents.runs.settings import settings_for
 from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe, resolve_id
@@ -198,10 +198,12 @@ def budgets():
 
 @cache
 def ranked(which):
-    """Our own models at the quick budget, or the plain modules that have been ranked beside them."""
-    ours = published_ranking(BUDGETS["quick"], LABELS).values()
-    plain = [results("learning")["profile"]["row"], *results("plain_modules")]
-    return compared(list(ours) if which == "ours" else plain, BUDGETS["quick"])
+    """At the quick budget: `ours`, those at all their `sizes`, or the examples' `plain` modules."""
+    sizes = list(published_ranking(BUDGETS["quick"], LABELS).values())
+    ours = [row for row in sizes if row["core"] in MODELS]
+    return compared(
+        {"ours": ours, "sizes": sizes, "plain": results("plain_modules")}[which], BUDGETS["quick"]
+    )
 
 
 def ranking(which, name):

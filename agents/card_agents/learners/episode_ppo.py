@@ -15,6 +15,7 @@ from card_agents.learners.episodes.minibatches import Minibatch, minibatches
 from card_agents.learners.episodes.rollout import Rollout
 from card_agents.learners.episodes.runners import Runner
 from card_agents.runs.settings import OurPPOSettings
+from card_envs.engine.definition.fields import Fields
 from card_envs.engine.definition.records import Array
 
 
@@ -42,7 +43,7 @@ class EpisodePPO(EpisodeLearner[Rollouts]):
         return goes_on
 
     def _update(self, runner: Runner, rollout: Rollout) -> None:
-        settings, advantages = self.settings, advantages_of(rollout, self.settings)
+        settings, advantages = self.settings, advantages_of(rollout, self.settings, self.policy.fields)
         # A rollout of fewer episodes has fewer minibatches, not smaller ones.
         count = max(1, round(settings.n_minibatches * len(rollout.lengths) / self.ladder.tables))
         if not (batches := minibatches(rollout, advantages, count)):
@@ -82,12 +83,23 @@ class EpisodePPO(EpisodeLearner[Rollouts]):
         return gradient
 
 
-def advantages_of(rollout: Rollout, settings: OurPPOSettings) -> Array:
+def advantages_of(rollout: Rollout, settings: OurPPOSettings, fields: Fields | None = None) -> Array:
     """Generalised advantage estimates, from each choice to the next."""
     # Rungs pay on different scales. With the largest reward worth `reward_scale`, one critic serves all.
     rewards = rollout.rewards * (settings.reward_scale / (np.abs(rollout.rewards).max() or 1))
-    advantages, discounts = np.zeros_like(rollout.values), (settings.gamma, settings.gae_lambda)
+    advantages = np.zeros_like(rollout.values)
+    discounts = np.full((len(advantages) + 1, len(rollout.lengths)), settings.gamma)
+    if settings.by_trial and fields is not None:
+        goes_on = fields.same_trial(rollout.observations)
+        discounts[:-1][goes_on[rollout.decision_steps]] = 1
+        discounts[-1, np.take_along_axis(goes_on, rollout.lengths[np.newaxis], 0)[0]] = 1
     estimate_advantages(
-        rewards, rollout.values, rollout.is_choice, rollout.final_values, *discounts, advantages
+        rewards,
+        rollout.values,
+        rollout.is_choice,
+        rollout.final_values,
+        discounts,
+        settings.gae_lambda,
+        advantages,
     )
     return advantages

@@ -34,6 +34,18 @@ class SequenceBuffer(RolloutBuffer):
     def reset(self) -> None:
         super().reset()
         self.masks = np.ones((self.buffer_size, self.n_envs, self.action_space.n), bool)
+        self.discounts = np.full((self.buffer_size, self.n_envs), float(self.gamma))  # After each step.
+
+    def compute_returns_and_advantage(self, last_values: Tensor, dones: np.ndarray) -> None:
+        """Generalised advantage estimates, under each step's own discount."""
+        goes_on = 1 - np.vstack([self.episode_starts[1:], dones], dtype=np.float32)
+        kept, traced = (goes_on * (self.discounts * each).astype(np.float32) for each in (1, self.gae_lambda))
+        ahead, advantage = last_values.numpy(force=True).ravel(), np.zeros(self.n_envs, np.float32)
+        for step in reversed(range(self.buffer_size)):
+            surprise = self.rewards[step] + kept[step] * ahead - self.values[step]
+            advantage = self.advantages[step] = surprise + traced[step] * advantage
+            ahead = self.values[step]
+        self.returns = self.advantages + self.values
 
     def sequences(self, batch_size: int) -> Iterator[Sequences]:
         """The tables in random order, in even batches of about `batch_size` steps."""

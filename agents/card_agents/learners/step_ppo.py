@@ -59,6 +59,7 @@ class RecurrentMaskablePPO(NetworkLearner, OnPolicyAlgorithm):
     `policy` is a network's name, "module:Class" or a class. A minibatch is whole sequences of `n_steps`,
     about `batch_size` steps in all. State is carried from one rollout to the next, so an episode may be of
     any length; gradients reach back to the start of the rollout. Rewards are multiplied by `reward_scale`.
+    With `by_trial`, `gamma` discounts only between the trials of a game that has them.
     The other arguments are those of Stable-Baselines3's PPO. `policy_kwargs` takes `optimizer_class`,
     `optimizer_kwargs`, a `net_arch` of one width, and the network's own settings.
     """
@@ -89,6 +90,7 @@ class RecurrentMaskablePPO(NetworkLearner, OnPolicyAlgorithm):
         device: torch.device | str = "cpu",
         _init_setup_model: bool = True,
         *,
+        by_trial: bool = True,
         clip_range_vf: float | Schedule | None = None,
         normalize_advantage: bool = True,
         target_kl: float | None = None,
@@ -125,7 +127,7 @@ class RecurrentMaskablePPO(NetworkLearner, OnPolicyAlgorithm):
         self.batch_size = batch_size
         self.n_epochs = n_epochs
         self.clip_range = clip_range
-        self.reward_scale = reward_scale
+        self.reward_scale, self.by_trial = reward_scale, by_trial
         self.clip_range_vf, self.normalize_advantage, self.target_kl = (
             clip_range_vf,
             normalize_advantage,
@@ -227,9 +229,12 @@ class RecurrentMaskablePPO(NetworkLearner, OnPolicyAlgorithm):
                 return False
             ended = np.flatnonzero(dones)
             self._update_info_buffer([infos[table] for table in ended], dones[ended])
-            earned = rewards * self.reward_scale
+            earned, discounts = rewards * self.reward_scale, buffer.discounts[step]
+            discounts[self._same_trial(new_obs)] = 1
             if cut := [table for table in ended if infos[table].get("TimeLimit.truncated")]:
-                earned[cut] += self.gamma * self._final_values(self._state, cut, infos)
+                last = np.stack([infos[table]["terminal_observation"] for table in cut])
+                discounts[cut] = np.where(self._same_trial(last), 1, self.gamma)
+                earned[cut] += discounts[cut].astype(np.float32) * self._final_values(self._state, cut, last)
             buffer.add(obs, actions, earned, starts, values, log_probs.gather(1, chosen)[:, 0])
 
         _, values, _ = self.policy.step(self._last_obs, self._state, self._last_episode_starts)
@@ -238,9 +243,12 @@ class RecurrentMaskablePPO(NetworkLearner, OnPolicyAlgorithm):
         callback.on_rollout_end()
         return True
 
-    def _final_values(self, state: State, tables: list[Any], infos: list[dict[str, Any]]) -> np.ndarray:
+    def _same_trial(self, obs: np.ndarray) -> np.ndarray:
+        fields = self.policy.fields
+        return fields.same_trial(obs) if self.by_trial and fields else np.zeros(len(obs), bool)
+
+    def _final_values(self, state: State, tables: list[Any], obs: np.ndarray) -> np.ndarray:
         """What episodes that a time limit cut short were still worth."""
-        obs = np.stack([infos[table]["terminal_observation"] for table in tables])
         state = tuple(part[:, torch.tensor(tables)] for part in state)
         return self.policy.step(obs, state, np.zeros(len(tables), bool))[1].cpu().numpy()
 

@@ -96,6 +96,7 @@ class OurPPOSettings(Episodes, Steps, PPOSettings):
     """For our two PPOs, which train every network and core. A stage may change from one to the other."""
 
     whole_episodes: bool = setting(False, "A rollout is one whole episode at each table, not `n_steps`.")
+    by_trial: bool = setting(False, "Discount only between the trials of a game that has them.")
 
     @property
     def rollout(self) -> Steps | Episodes | ExpertGames:

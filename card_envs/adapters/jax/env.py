@@ -94,15 +94,18 @@ class JaxEnv:
         on_illegal: str = "replace",
         max_episode_steps: int | None = None,
         metrics_every_step: bool | None = None,
+        trial_info: bool = False,
         **options: Any,
     ) -> None:
+        FLAG.check("trial_info", trial_info)
+        self._trial_info = trial_info
         _REPLACE.check("on_illegal", on_illegal)
         integer(1, 2**62).or_none().check("max_episode_steps", max_episode_steps)
         FLAG.or_none().check("metrics_every_step", metrics_every_step)
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise InputError("a step in JAX calls compiled code, so it cannot run under NUMBA_DISABLE_JIT")
         self._again = partial(
-            JaxEnv, game, encoding, on_illegal, max_episode_steps, metrics_every_step, **options
+            JaxEnv, game, encoding, on_illegal, max_episode_steps, metrics_every_step, trial_info, **options
         )
         self.variant = variant = Variant.create(game, options)
         self.fields, self.num_actions = variant.fields(encoding), int(variant.action_space().n)
@@ -171,6 +174,11 @@ class JaxEnv:
         }
         if self.variant.game.timed:
             info["elapsed_ms"] = results.elapsed_ms
+        if self._trial_info:
+            same_trial = self.fields.recoded("tokens").same_trial
+            info["same_trial"] = same_trial(results.tokens)
+            if self._setup["max_steps"][0]:
+                info["same_trial"] |= results.truncated & same_trial(results.final_tokens)
         if self._setup["max_steps"][0]:
             info["final_obs"] = self._observation(
                 results.final_tokens, results.final_features, results.final_masks

@@ -45,13 +45,15 @@ class Mean:
 class Curve:
     """The mean of `y` at each value of `x`, over the decisions that `where` marks.
 
-    Without `y`, it is the share of those decisions that have each value of `x`.
+    Without `y`, it is the share of those decisions that have each value of `x`. A curve that
+    `is_reference` is not the agent's own, and is drawn beside the agents' curves.
     """
 
     label: str
     x: Array
     y: Array | None = None
     where: Array | bool = True
+    is_reference: bool = False
 
 
 @dataclass(frozen=True)

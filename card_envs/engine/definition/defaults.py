@@ -18,6 +18,11 @@ def measure(state: Record, options: Record, seat: int, metrics: Array) -> None:
     pass
 
 
+@inlined
+def skip_advances(state: Record, options: Record, most: int) -> int:
+    return 0
+
+
 def roster(options: Any, seat: int) -> dict[str, Any]:
     return {}
 

@@ -74,13 +74,22 @@ class Fields(Mapping[str, Field]):
     """A game's fields by name, laid out for one encoding.
 
     If `action_axis` names an axis, action i means place i of that axis, and the remaining actions follow.
+    `trial_clock` names a quantity that is 0 on the first step of each trial, if the game has trials.
     """
 
-    def __init__(self, fields: Iterable[Field], encoding: str, action_axis: str | None = None) -> None:
+    trial_clock: str | None = None  # Saved models hold fields from before there was one.
+
+    def __init__(
+        self,
+        fields: Iterable[Field],
+        encoding: str,
+        action_axis: str | None = None,
+        trial_clock: str | None = None,
+    ) -> None:
         if encoding not in ENCODINGS:
             raise InputError(f"option encoding got {encoding!r}; it takes one of {', '.join(ENCODINGS)}")
         self.encoding = encoding
-        self.action_axis = action_axis
+        self.action_axis, self.trial_clock = action_axis, trial_clock
         self.size = 0
         self._fields: dict[str, Field] = {}
         for field in fields:
@@ -128,9 +137,15 @@ class Fields(Mapping[str, Field]):
         ours = self.space().high
         return all((highs[f.slice] >= ours[f.slice]).all() for f in self.values() if f.kind == "category")
 
+    def same_trial(self, observations: Any) -> Any:
+        """Whether each observation belongs to the trial of the one before it. Without trials, none does."""
+        if self.trial_clock is None:
+            return observations[..., 0] != observations[..., 0]  # False, in the library of the observations.
+        return observations[..., self[self.trial_clock].slice.start] > 0
+
     def recoded(self, encoding: str) -> "Fields":
         """The same fields, laid out for `encoding`."""
-        return Fields(self.values(), encoding, self.action_axis)
+        return Fields(self.values(), encoding, self.action_axis, self.trial_clock)
 
     @cached_property
     def _both(self) -> tuple["Fields", "Fields", Box]:

@@ -85,6 +85,8 @@ class Options:
     opponents = cast(Any, "random")
 
     action_axis: ClassVar[str | None] = None
+    # In a game of trials, the field that is 0 on the first step of each. Learners discount between trials.
+    trial_clock: ClassVar[str | None] = None
     optional_fields: ClassVar[tuple[str, ...]] = ()  # Fields that only some options give.
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@
 `Options.integers()`, in which `options.at.<field>` is the index at which a field starts in an observation.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -22,7 +22,7 @@ View = Mapping[str, Array]
 
 
 class Rules(Protocol):
-    """`rules.py`. Every function is compiled. `attends` is optional, and so is `measure` with no metrics."""
+    """`rules.py`. Every function is compiled. `attends`, `measure` and `skip_advances` are optional."""
 
     @property
     def STATE(self) -> np.dtype:
@@ -45,6 +45,9 @@ class Rules(Protocol):
 
     def advance(self, state: Record, options: Record, actions: Array, rewards: Array, /) -> None:
         """Play one legal action from each seat, and write rewards. A seat that does not attend sends wait."""
+
+    def skip_advances(self, state: Record, options: Record, most: int, /) -> int:
+        """For speed: do at once what up to `most` advances would, on which all wait. Return how many."""
 
     def measure(self, state: Record, options: Record, seat: int, metrics: Array, /) -> None:
         """Write the seat's metrics, in the order of `Game.metrics`."""
@@ -138,7 +141,7 @@ class Analysis(Protocol):
     """`analysis.py`, the game's part of `card-envs analyse`. Every part is optional."""
 
     @property
-    def GameLog(self) -> "type[Log]":
+    def GameLog(self) -> "Callable[[Any], Log]":
         """Looks at the batch before and after each step, and gives the game's columns."""
 
     def figures(self, decisions: "Columns", options: Any, /) -> "Mapping[str, Mean]":
@@ -146,6 +149,12 @@ class Analysis(Protocol):
 
     def pictures(self, decisions: "Columns", options: Any, /) -> "Mapping[str, list[Chart]]":
         """The charts of each picture, by the name of its file."""
+
+    def sweep(self, options: Any, /) -> Sequence[Mapping[str, Any]]:
+        """Changes to the options, under each of which some deals are played again, in the same spaces."""
+
+    def sweep_pictures(self, swept: "Columns", options: Any, /) -> "Mapping[str, list[Chart]]":
+        """As `pictures`, from the decisions of all those."""
 
     def notes(self, options: Any, /) -> list[str]:
         """Sentences on what cannot be done with these options."""

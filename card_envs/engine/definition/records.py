@@ -71,6 +71,9 @@ def memory_record(*members: tuple[Any, ...]) -> np.dtype:
     """
     return record(
         ("stream", np.uint64, (1,)),
-        ("idle", np.int32),  # A hint: advances on which the player is sure to wait, and so need not be asked.
+        (
+            "idle",
+            np.int32,
+        ),  # A hint: how often the player will attend and only wait, and so need not be asked.
         *members,
     )

@@ -36,7 +36,7 @@ class Variant:
         return variant
 
     def fields(self, encoding: str) -> Fields:
-        return Fields(self.options.fields(), encoding, self.options.action_axis)
+        return Fields(self.options.fields(), encoding, self.options.action_axis, self.options.trial_clock)
 
     def true_fields(self, encoding: str) -> Fields:
         """The fields of `true_state`."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.engine.compiler.decorators import compiled, inlined, spliced
+from card_envs.engine.definition import defaults
 from card_envs.engine.definition.layout import (
     AGENT,
     CHECK_ONLY,
@@ -37,6 +38,8 @@ players: Any = globals().get("players")
 redeal_state: Any = globals().get("redeal_state")  # Set only when `redeal` is first wanted.
 # The usual seatings are known at compile time, which removes several loops from every table's step.
 ONE_AGENT, ONE_SEAT = bool(globals().get("ONE_AGENT")), bool(globals().get("ONE_SEAT"))
+CAN_SKIP = getattr(rules, "skip_advances", defaults.skip_advances) is not defaults.skip_advances
+_NEVER = 2**31
 _REDEALT = 2**62  # The number of an episode that is never dealt.
 
 
@@ -143,9 +146,9 @@ def _ask_scripted(state: Record, memories: Array, setup: Record, knowledge: Arra
         if setup.kind[seat] == AGENT:
             continue
         scratch.actions[seat] = setup.wait[seat]
-        if memories[seat].idle > 0:
-            memories[seat].idle -= 1
-        elif _attends(state, setup.options, seat):
+        attends, is_idle = _attends(state, setup.options, seat), memories[seat].idle > 0
+        memories[seat].idle -= attends & is_idle
+        if attends & (not is_idle):
             observation, mask = scratch.observation[: setup.tokens], scratch.mask[: setup.wait[seat] + 1]
             if not setup.is_blind[seat]:
                 clear_start(scratch.observation, len(observation))
@@ -153,6 +156,17 @@ def _ask_scripted(state: Record, memories: Array, setup: Record, knowledge: Arra
             clear_start(scratch.mask, len(mask))
             rules.legal(state, setup.options, seat, mask)
             scratch.actions[seat] = _decide(memories[seat], setup, knowledge, seat, observation, mask)
+
+
+@spliced
+def _skip_idle_advances(state: Record, memories: Array, setup: Record) -> None:
+    """No agent attends. The rules may leave out the advances on which all who do are sure to wait."""
+    fewest = _NEVER
+    for seat in range(setup.seats):
+        fewest = min(fewest, memories[seat].idle if _attends(state, setup.options, seat) else _NEVER)
+    skipped = rules.skip_advances(state, setup.options, fewest * (fewest < _NEVER))
+    for seat in range(setup.seats):
+        memories[seat].idle -= min(skipped, memories[seat].idle) * _attends(state, setup.options, seat)
 
 
 @spliced
@@ -166,21 +180,23 @@ def _play(
     reports: Array,
 ) -> None:
     """Advance until an agent attends, or the learner is finished."""
-    stop = False
+    stop, before_ms = False, state.clock_ms
     while not stop:
         if not ONE_SEAT:
             _ask_scripted(state, memories, setup, knowledge, scratch)
         clear_start(scratch.rewards, _seats(setup))
         state.fresh = False
-        before_ms = state.clock_ms
         rules.advance(state, setup.options, scratch.actions, scratch.rewards)
         stop = setup.single_advance or rules.finished(state, setup.options, _seat(setup, 0))
         for agent in range(_agents(setup)):
             seat = _seat(setup, agent)
             reports[agent, index].reward += scratch.rewards[seat]
-            reports[agent, index].elapsed_ms += state.clock_ms - before_ms
             scratch.actions[seat] = setup.wait[seat]
             stop = stop or _attends(state, setup.options, seat)
+        if CAN_SKIP and not stop:
+            _skip_idle_advances(state, memories, setup)
+    for agent in range(_agents(setup)):
+        reports[agent, index].elapsed_ms += state.clock_ms - before_ms
 
 
 @compiled

@@ -1,10 +1,15 @@
 """Settling the calls of a window: races, wrong names and false calls."""
 
-from card_envs.authoring import LOTS, Array, Record, below, compiled, left_of
+from card_envs.authoring import LOTS, Array, Record, below, compiled, inlined, left_of
+from card_envs.games.menagerie.options import NOBODY, REFLEX_NAME, SAYING_MS
 from card_envs.games.menagerie.piles import NO_CARD, hand_over
 
-NOBODY = -1
 SILENT = 0
+
+
+@inlined
+def saying_ms(options: Record, name: int) -> int:
+    return SAYING_MS[REFLEX_NAME if options.deals_names else name]
 
 
 @compiled

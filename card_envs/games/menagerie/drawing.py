@@ -47,6 +47,8 @@ def _is_over(scene: Scene) -> bool:
 def _turned(scene: Scene) -> float:
     """How far over the newest card is. It starts wide enough for a glimpse to be read."""
     options, now_ms = scene.options, scene.view["tick"] * scene.options.tick_ms
+    if options.clarity:  # It never comes over.
+        return 1 if _is_over(scene) else 0.5 + options.clarity / 200
     return 1 if now_ms >= options.turning_ms or _is_over(scene) else 0.5 + 0.5 * now_ms / options.turning_ms
 
 
@@ -54,13 +56,15 @@ def _draw_seat(canvas: Canvas, scene: Scene, place: int, at: Point, width: int) 
     view, (x, y) = scene.view, at
     stack, pile, top, name = (int(view[field][place]) for field in ("stack", "pile", "top", "name"))
     edge, is_flipper = y - 0.7 * width, place == view["flipper"]
-    canvas.plate(scene.name(place), (x, edge - 22), 2 * width + 12, is_flipper and not _is_over(scene))
+    label = f"Rival {place}" if scene.options.races and place else scene.name(place)
+    canvas.plate(label, (x, edge - 22), 2 * width + 12, is_flipper and not _is_over(scene))
     if name:
         canvas.text(NAMES[name - 1], (x, y + 0.7 * width + 31), 18 + width // 7, GOLD, width=2 * width + 36)
     if stack + pile == 0:
         canvas.text("out", at, 30, MIST)
         return
-    for side, count in ((-1, stack), (1, pile)):
+    spot = at
+    for side, count in () if scene.options.races else ((-1, stack), (1, pile)):
         spot = (x + side * (width / 2 + 4), y)
         canvas.back(spot, width, stack if side < 0 else 0)
         canvas.text(str(count), (spot[0], y + 0.7 * width + 12), 22, MIST)
@@ -95,16 +99,17 @@ def draw(canvas: Canvas, scene: Scene) -> None:
     news = _news(scene)
     if view["phase"] == PLAY and not news:
         now_ms = int(view["tick"]) * options.tick_ms
-        color = CORAL if now_ms < options.turning_ms else GOLD
+        color = CORAL if _turned(scene) < 1 else GOLD
         canvas.clock(now_ms / options.window_ms, (CLOTH.centerx, CLOTH.centery - 12), 76, color)
         canvas.text(f"{now_ms} ms", (CLOTH.centerx, CLOTH.centery + 42), 24, MIST)
     else:
         canvas.text(news, CLOTH.center, 30, PAPER, width=area.width - 2 * width - 40)
-    canvas.status(f"Cards left to turn: {view['flips_left']}")
+    canvas.status(f"{'Races left' if options.races else 'Cards left to turn'}: {view['flips_left']}")
     by_name = options.calls == "names"
     if canvas.legal is None or view["phase"] == INTRODUCTION:
         call = "call its owner's animal" if by_name else "call"
-        canvas.caption(f"When your top card matches another, {call} first.")
+        ending = ", and pass if it does not." if options.races else " first."
+        canvas.caption(f"When your top card matches another, {call}{ending}")
     else:
         canvas.buttons("", _BUTTONS if by_name else _REFLEX_BUTTONS)
 

@@ -4,15 +4,13 @@ Only `redeal` reads that record. No rule depends on it.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from card_envs.authoring import DECK_SIZE, RANKS, Array, Record, compiled, inlined, keyed, record, word_below
-from card_envs.games.menagerie.options import MAX_PLAYERS
-from card_envs.games.menagerie.piles import NO_CARD
+from card_envs.games.menagerie.options import LEARNER, MAX_PLAYERS
+from card_envs.games.menagerie.piles import NO_CARD, uncover
 
-LEARNER = 0
 # A card's marks. Below GLIMPSED, each bit is a rank that it cannot have.
 UNTURNED, GLIMPSED, KNOWN = 0, 1 << RANKS, 2 << RANKS
 # A hint is `RANKS * steps + rank`: that rank is exp(steps / STEPS_A_NAT) times as likely as one with none.
@@ -21,6 +19,7 @@ HINTS, STEPS_A_NAT, MOST_STEPS = 3, 256, 5000
 # It is packed so that a snapshot of a table stays under 2 KB.
 EVIDENCE = record(
     ("belief", np.float32, (RANKS,)),  # What the glimpses before the table's `saved_tick` came to.
+    ("weights", np.float32, (RANKS,)),  # Working space.
     ("marks", np.uint16, (DECK_SIZE,)),
     ("hints", np.uint16, (DECK_SIZE, HINTS)),  # The likeliest ranks of a card that was only glimpsed.
     ("becomes", np.int8, (DECK_SIZE,)),  # Working space: the card that a redeal puts in each card's place.
@@ -29,12 +28,14 @@ EVIDENCE = record(
 
 @inlined
 def is_plain(options: Record, tick: int) -> bool:
-    return tick * options.tick_ms >= options.turning_ms
+    return options.clarity == 100 if options.clarity else tick * options.tick_ms >= options.turning_ms
 
 
 @inlined
-def clarity(options: Any, tick: int) -> float:
+def clarity(options: Record, tick: int) -> float:
     """The chance that a glimpse is true, and not a random rank."""
+    if options.clarity:
+        return options.clarity / 100
     return min((tick + 1) * options.tick_ms / (options.turning_ms + options.tick_ms), 1.0)
 
 
@@ -44,31 +45,34 @@ def glimpse(state: Record, options: Record, seat: int, tick: int) -> int:
     if seat == LEARNER and state.saved_tick == 1 + tick:
         return state.saved_glimpse
     word = keyed(state.glimpse_key, int(tick) * MAX_PLAYERS + seat)
-    true = word_below(word, options.turning_ms + options.tick_ms) < (tick + 1) * options.tick_ms
-    return state.top[state.flipper] if true else 1 + word_below(word << np.uint64(32), RANKS)
+    if options.clarity:
+        true = word_below(word, 100) < options.clarity
+    else:
+        true = word_below(word, options.turning_ms + options.tick_ms) < (tick + 1) * options.tick_ms
+    return state.top[state.flipper] if true else 1 + word_below(word << np.uint64(32), options.ranks)
 
 
 @compiled
 def weigh_glimpse(belief: Array, options: Record, tick: int, glimpsed: int) -> None:
     """Bayes' rule, from a uniform prior."""
     if tick == 0:
-        belief[:] = 1 / RANKS
+        belief[: options.ranks] = 1 / options.ranks
     if is_plain(options, tick):
         belief[:] = 0
         belief[glimpsed - 1] = 1
         return
     clear = clarity(options, tick)
-    gain = belief[glimpsed - 1] * RANKS * clear / (1 - clear)
+    gain = belief[glimpsed - 1] * options.ranks * clear / (1 - clear)
     belief[glimpsed - 1] += gain
-    for rank in range(RANKS):
+    for rank in range(options.ranks):
         belief[rank] /= 1 + gain
 
 
 @compiled
 def weigh_window(state: Record, options: Record, until: int, belief: Array) -> None:
     """Write what the learner's glimpses of the turning card before tick `until` come to."""
-    for rank in range(RANKS):
-        belief[rank] = state.evidence.belief[rank] if state.saved_tick > 1 else 1 / RANKS
+    for rank in range(options.ranks):
+        belief[rank] = state.evidence.belief[rank] if state.saved_tick > 1 else 1 / options.ranks
     for tick in range(0, until, 1 + options.latency_ms // options.tick_ms):
         if tick + 1 >= state.saved_tick:
             weigh_glimpse(belief, options, tick, glimpse(state, options, LEARNER, tick))
@@ -115,38 +119,39 @@ def add_first_glimpse(state: Record, options: Record, hints: Array) -> bool:
     for place in range(HINTS):
         steps = hints[place] // RANKS
         if steps == 0 or hints[place] % RANKS == rank:
-            steps += round(STEPS_A_NAT * math.log(1 + RANKS * clear / (1 - clear)))
+            steps += round(STEPS_A_NAT * math.log(1 + options.ranks * clear / (1 - clear)))
             hints[place] = RANKS * min(steps, MOST_STEPS) + rank
             return True
     return False
 
 
 @compiled
-def note_called_card(state: Record, options: Record) -> None:
-    """Calls are about to be settled, which may take the turning card away before the learner sees it plain.
-
-    How they are settled tells whether it had a match.
-    """
-    evidence, card, last_look = state.evidence, top_card(state, state.flipper), state.answered_at[LEARNER]
-    is_known, ruled_out = evidence.marks[card] == KNOWN or is_plain(options, last_look), 0
+def _note_lost_card(state: Record, options: Record, card: int) -> None:
+    """Calls took the turning card from view. How they were settled tells whether it had a match."""
+    evidence, last_look, tops = state.evidence, state.answered_at[LEARNER], state.turned_top
+    is_known, ruled_out = is_plain(options, last_look), 0
     for seat in range(options.players):
-        if seat != state.flipper and state.top[seat] != NO_CARD:
-            is_known |= state.top[seat] == state.top[state.flipper]
-            ruled_out |= 1 << int(state.top[seat] - 1)
+        if seat != state.flipper and tops[seat] != NO_CARD:
+            is_known |= tops[seat] == tops[state.flipper]
+            ruled_out |= 1 << int(tops[seat] - 1)
     if is_known:
         evidence.marks[card] = KNOWN
         return
     evidence.marks[card] |= GLIMPSED | ruled_out
-    if last_look == 0 and not state.saved_tick and add_first_glimpse(state, options, evidence.hints[card]):
-        return
-    weigh_window(state, options, last_look + 1, evidence.belief)
-    for rank in range(RANKS):
-        evidence.belief[rank] *= likelihood(evidence, card, rank)
-    _keep_as_hints(evidence.belief, evidence.hints[card])
+    state.top[state.flipper] = tops[state.flipper]  # Glimpses are looked up from it.
+    if last_look > 0 or state.saved_tick or not add_first_glimpse(state, options, evidence.hints[card]):
+        weigh_window(state, options, last_look + 1, evidence.belief)
+        for rank in range(RANKS):
+            evidence.belief[rank] *= likelihood(evidence, card, rank)
+        _keep_as_hints(evidence.belief, evidence.hints[card])
+    uncover(state, state.flipper)
 
 
-@compiled
-def note_cards_at_rest(state: Record, options: Record) -> None:
+@inlined
+def note_settling(state: Record, options: Record, card: int, next_flipper: int) -> None:
+    """The cards that stay on top will be seen plain. So only a `card` that is gone needs any work."""
     for seat in range(options.players):
-        if state.pile[seat] > 0 and (state.over or seat != state.flipper):
+        if state.pile[seat] > 0 and seat != next_flipper:
             state.evidence.marks[top_card(state, seat)] = KNOWN
+    if state.evidence.marks[card] != KNOWN:
+        _note_lost_card(state, options, card)

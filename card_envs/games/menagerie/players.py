@@ -17,14 +17,15 @@ from card_envs.authoring import (
     random_legal,
     uniform,
 )
-from card_envs.games.menagerie import stopping
-from card_envs.games.menagerie.calls import NOBODY
+from card_envs.games.menagerie import race_rule, stopping
+from card_envs.games.menagerie.calls import saying_ms
 from card_envs.games.menagerie.glimpses import is_plain, weigh_glimpse
 from card_envs.games.menagerie.habits import ADULT_HABITS, CHILD_HABITS, Habits
 from card_envs.games.menagerie.options import (
     INTRODUCTION,
     MAX_PLAYERS,
     NAME_COUNT,
+    NOBODY,
     PASS,
     PLAY,
     REFLEX_CALL,
@@ -37,7 +38,7 @@ from card_envs.games.menagerie.options import (
 from card_envs.games.menagerie.piles import NO_CARD
 from card_envs.games.menagerie.stopping import LETTER_MS, MOST_LETTERS, RISK_STEPS
 
-ADULT, CHILD, EXPERT, PLANNER = 1, 2, 3, 4
+ADULT, CHILD, EXPERT, PLANNER, RACER = 1, 2, 3, 4, 5
 EXPERT_PERCENT = 90
 # The best rule for one window is too bold for a whole game, in which a player who goes out stays out.
 PLANNER_LEAST_CHANCE = 0.6
@@ -46,6 +47,7 @@ PLANNER_LEAST_CHANCE = 0.6
 MEMORY = memory_record(
     ("belief", np.float32, (RANKS,)),  # The chance of each rank for the turning card.
     ("acts_at", np.int32),
+    ("is_ready", np.bool_),  # Whether `acts_at` is already that of the next window.
     ("names", np.int8, (MAX_PLAYERS,)),  # As actions, from the introduction.
 )
 
@@ -56,9 +58,18 @@ def roster(options: MenagerieOptions, seat: int) -> dict[str, ScriptedPlayer]:
     planner = (
         "Plays like `expert`, but calls when that beats waiting against `adult`, given the names and piles."
     )
-    return {
+    by_habit = {
         "adult": ScriptedPlayer(ADULT, f"Takes the longest free name. {ADULT_HABITS}"),
         "child": ScriptedPlayer(CHILD, f"Takes any name. {CHILD_HABITS}"),
+    }
+    if options.races:
+        best = "Answers by the best stopping rule, which is exact for two players, two ranks and a `clarity`."
+        sure = "Answers once it is K% sure (1..100), so `expert-50` answers at once."
+        return by_habit | {
+            "expert": ScriptedPlayer(RACER, best, informed=True),
+            **{f"expert-{k}": ScriptedPlayer(RACER, sure, k, listed_as="expert-K") for k in range(1, 101)},
+        }
+    return by_habit | {
         "expert": ScriptedPlayer(EXPERT, expert, EXPERT_PERCENT),
         **{f"expert-{k}": ScriptedPlayer(EXPERT, family, k, listed_as="expert-K") for k in range(1, 101)},
         "planner": ScriptedPlayer(PLANNER, planner, informed=True),
@@ -66,7 +77,9 @@ def roster(options: MenagerieOptions, seat: int) -> dict[str, ScriptedPlayer]:
 
 
 def knowledge(options: MenagerieOptions) -> Array:
-    """`planner`'s thresholds, `[tick, lead, risk]` laid flat."""
+    """Laid flat: the bounds of a race, or else `planner`'s thresholds, `[tick, lead, risk]`."""
+    if options.races:
+        return race_rule.bounds(options).reshape(-1)
     return np.maximum(stopping.thresholds(options), PLANNER_LEAST_CHANCE).reshape(-1)
 
 
@@ -132,17 +145,25 @@ def react(memory: Record, habits: Habits, options: Record, top: Array, mask: Arr
 
 
 @inlined
+def draw_delay(memory: Record, habits: Habits, options: Record) -> None:
+    delay_ms = -habits.delay_ms * math.log(1 - uniform(memory.stream, OWN))
+    memory.acts_at = math.ceil((options.turning_ms + delay_ms) / options.tick_ms)
+
+
+@inlined
 def play_by_habit(memory: Record, habits: Habits, options: Record, observation: Array, mask: Array) -> int:
     tick = observation[options.at.tick]
-    if tick == 0:
-        delay_ms = -habits.delay_ms * math.log(1 - uniform(memory.stream, OWN))
-        memory.acts_at = math.ceil((options.turning_ms + delay_ms) / options.tick_ms)
+    if tick == 0 and not memory.is_ready:
+        draw_delay(memory, habits, options)
+    memory.is_ready = False
     if tick < memory.acts_at:
         memory.idle = min(memory.acts_at, options.ticks) - tick - 1
         return WAIT
-    return react(
-        memory, habits, options, observation[options.at.top : options.at.top + options.players], mask
-    )
+    top = observation[options.at.top : options.at.top + options.players]
+    action = react(memory, habits, options, top, mask)
+    draw_delay(memory, habits, options)  # Now, so that it need not look at the next card before it acts.
+    memory.is_ready, memory.idle = True, memory.acts_at * (memory.acts_at < options.ticks)
+    return action
 
 
 @inlined
@@ -199,7 +220,7 @@ def play_by_plan(memory: Record, thresholds: Array, options: Record, observation
             observation[at.pile],
             observation[at.pile + seat],
         )
-        lead = (SAYING_MS[memory.names[0]] - SAYING_MS[memory.names[seat]]) // LETTER_MS
+        lead = (saying_ms(options, memory.names[0]) - saying_ms(options, memory.names[seat])) // LETTER_MS
         risk = round(RISK_STEPS * own / max(own + theirs, 1))
         place = (tick * (2 * MOST_LETTERS + 1) + MOST_LETTERS + lead) * (RISK_STEPS + 1) + risk
         if chance >= (1.0 if plain else thresholds[place]) and chance * theirs > best:
@@ -207,6 +228,35 @@ def play_by_plan(memory: Record, thresholds: Array, options: Record, observation
     if rival != NOBODY:
         return memory.names[rival]
     return PASS if plain else WAIT
+
+
+@compiled
+def race(memory: Record, percent: int, bounds: Array, options: Record, observation: Array) -> int:
+    """Answer when the chance of a match leaves the bounds, or when an answer is right with `percent`."""
+    at = options.at
+    top, flipper = observation[at.top : at.top + options.players], observation[at.flipper]
+    tick = int(observation[at.tick])
+    weigh_glimpse(memory.belief, options, tick, top[flipper])
+    in_all, any_match, rival, best = 1e-300, 0.0, 1, 0.0
+    for rank in range(1, 1 + options.ranks):
+        weight = memory.belief[rank - 1] * race_rule.prior(options, top, flipper, rank)
+        in_all += weight
+        own = rank if flipper == 0 else top[0]
+        for seat in range(1, options.players):
+            if (rank if seat == flipper else top[seat]) == own:
+                any_match += weight
+                # A match between two cards at rest is there whatever the rank, so its weights add up.
+                is_certain = flipper != 0 and flipper != seat
+                if weight > best or (is_certain and weight > 0):
+                    rival, best = seat, best + weight if is_certain else weight
+    calling, passing = (any_match if options.reflex else best) / in_all, 1 - any_match / in_all
+    if percent:
+        is_sure = 100 * max(calling, passing) >= percent
+    else:
+        is_sure = 1 - passing <= bounds[2 * tick] or calling >= bounds[2 * tick + 1]
+    if is_sure or is_plain(options, tick) or tick + 1 == options.ticks:
+        return memory.names[rival] if calling >= passing else PASS
+    return WAIT
 
 
 @inlined
@@ -228,6 +278,8 @@ def act(
         return WAIT
     if kind == EXPERT:
         action = play_on_evidence(memory, percent, options, observation)
+    elif kind == RACER:
+        action = race(memory, percent, thresholds, options, observation)
     elif kind == PLANNER:
         action = play_by_plan(memory, thresholds, options, observation)
     else:

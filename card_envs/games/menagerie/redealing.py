@@ -31,7 +31,6 @@ from card_envs.games.menagerie.glimpses import (
     GLIMPSED,
     HINTS,
     KNOWN,
-    LEARNER,
     UNTURNED,
     clarity,
     glimpse,
@@ -40,8 +39,9 @@ from card_envs.games.menagerie.glimpses import (
     top_card,
     weigh_window,
 )
-from card_envs.games.menagerie.options import NAMING, PLAY
+from card_envs.games.menagerie.options import LEARNER, NAMING, PLAY
 from card_envs.games.menagerie.piles import rank_is_shared, uncover
+from card_envs.games.menagerie.race_truth import redraw_race
 
 # With one glimpsed card, the chance that its old rank still matters is below (51/52) ** 1000, or 4e-9.
 SWEEPS, SWAPS_A_SWEEP = 20, 50
@@ -67,7 +67,7 @@ def _weight(state: Record, options: Record, turning: int, card: int, replacement
     if card != turning:
         return earlier
     clear = clarity(options, state.tick)
-    now = (1 - clear) / RANKS + (clear if state.saved_glimpse == 1 + rank else 0.0)
+    now = (1 - clear) / options.ranks + (clear if state.saved_glimpse == 1 + rank else 0.0)
     return earlier * state.evidence.belief[rank] * now
 
 
@@ -141,6 +141,8 @@ def _redraw_cards(state: Record, options: Record, in_window: bool) -> None:
     turning = top_card(state, state.flipper) if in_window else NO_TURNING_CARD
     for card in range(DECK_SIZE):
         state.evidence.becomes[card] = card
+        if card % RANKS >= options.ranks:  # It is not in the deck, so no card can become it.
+            state.evidence.marks[card] = KNOWN
     _redraw_glimpsed_cards(state, options, turning)
     _shuffle_unturned_cards(state, turning)
     _replace_cards(state, options)
@@ -155,14 +157,19 @@ def redeal(state: Record, options: Record) -> None:
     if in_window:
         _save_glimpses(state, options)
         state.glimpse_key = next_word(state.streams, PERCEPTION)
+    if options.races:
+        if in_window:
+            redraw_race(state, options)
+        return
     if state.phase == NAMING:
         shuffle(state.streams, LOTS, state.naming_order[state.named + 1 : options.players])
-        if DECK_SIZE % options.players == 0:  # Otherwise the sizes of the stacks show the first seat.
+        if (
+            SUITS * options.ranks % options.players == 0
+        ):  # Otherwise the sizes of the stacks show the first seat.
             state.first_seat = below(state.streams, LOTS, options.players)
     _redraw_cards(state, options, in_window)
-    while (
-        rank_is_shared(state, options.players) != was_shared
-    ):  # The learner has seen whether the game ended.
+    # The learner has seen whether the game ended.
+    while rank_is_shared(state, options.players) != was_shared:
         _redraw_cards(state, options, in_window)
 
 
@@ -187,8 +194,9 @@ def _replay_windows(
     setup, options = setups[0], setups[0].options
     for index in range(len(states)):
         state, now = states[index], states[index].tick
-        for seat in range(options.players):
+        for seat in range(setup.seats):
             memory, kind = memories[index, seat], setup.kind[seat]
+            memory.is_ready, memory.idle = False, 0
             if now == 0 or kind == AGENT or state.out[seat]:
                 continue
             _take_back_answer(state, options, seat)
@@ -206,7 +214,7 @@ def _replay_windows(
                     )
                 rules.answer(state, options, seat, action)
                 state.tick += 1
-            state.tick, memory.idle = now, 0
+            state.tick, memory.is_ready, memory.idle = now, False, 0
 
 
 _replay_kernel = cached_kernel(_replay_windows)

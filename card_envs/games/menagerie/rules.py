@@ -1,4 +1,7 @@
-"""The rules of Menagerie. `piles.py` moves cards, `glimpses.py` blurs them and `calls.py` settles calls."""
+"""The rules of Menagerie.
+
+`piles.py` moves cards, `glimpses.py` blurs them, `calls.py` settles calls, and `races.py` is the drill.
+"""
 
 import numpy as np
 
@@ -6,6 +9,8 @@ from card_envs.authoring import (
     DECK_SIZE,
     LOTS,
     PERCEPTION,
+    RANKS,
+    SUITS,
     Array,
     Record,
     compiled,
@@ -19,32 +24,32 @@ from card_envs.authoring import (
     shuffle_deck,
     state_record,
 )
-from card_envs.games.menagerie.calls import NOBODY, SILENT, next_player_in, settle_calls
+from card_envs.games.menagerie.calls import SILENT, next_player_in, saying_ms, settle_calls
 from card_envs.games.menagerie.glimpses import (
     EVIDENCE,
     KNOWN,
-    LEARNER,
     glimpse,
     is_plain,
-    note_called_card,
-    note_cards_at_rest,
+    note_settling,
     top_card,
 )
 from card_envs.games.menagerie.options import (
     INTRODUCTION,
+    LEARNER,
     MAX_PLAYERS,
     NAME_COUNT,
     NAMING,
+    NOBODY,
     PASS,
     PLAY,
     REFLEX_CALL,
     REFLEX_NAME,
     REFLEX_PASS,
     REFLEX_WAIT,
-    SAYING_MS,
     WAIT,
 )
 from card_envs.games.menagerie.piles import NO_CARD, rank_is_shared, turn_card
+from card_envs.games.menagerie.races import answer_race, open_race
 
 NEVER = np.iinfo(np.int16).max
 _SEATS = (MAX_PLAYERS,)
@@ -62,7 +67,10 @@ STATE = state_record(
     # Glimpses are looked up from the card's rank, so a redeal saves the learner's.
     ("saved_tick", np.int16),  # 0, or 1 + the tick of the last redeal.
     ("saved_glimpse", np.int8),
-    ("closes_at", np.int16),  # The tick after the last decision so far.
+    (
+        "closes_at",
+        np.int16,
+    ),  # The tick after the last decision so far. In a race, the first that is too late.
     ("undecided", np.int8),
     ("calls", np.int8),
     ("spoken_ms", np.int16),  # The end of the last call that was settled.
@@ -96,22 +104,43 @@ STATE = state_record(
 
 
 @compiled
-def deal(state: Record, options: Record, chosen: Record) -> None:
+def deal_stacks(state: Record, options: Record, chosen: Record) -> None:
     # The deck lies in the last row, whose own cards never overtake those still to be dealt.
-    deck = state.cards[MAX_PLAYERS - 1]
-    for card in range(DECK_SIZE):
-        deck[card] = card
+    deck, seat = state.cards[MAX_PLAYERS - 1, : SUITS * options.ranks], int(state.first_seat)
+    for suit in range(SUITS):
+        for rank in range(options.ranks):
+            deck[suit * options.ranks + rank] = suit * RANKS + rank
     shuffle_deck(state.streams, deck, chosen, 0)
-    seat = state.first_seat = draw_first_seat(state.streams, options.players, chosen)
-    for place in range(DECK_SIZE):
+    for place in range(len(deck)):
         state.cards[seat, state.held[seat]] = deck[place]
         state.held[seat] += 1
         seat = left_of(seat, 1, options.players)
+
+
+@compiled
+def deal_names(state: Record, options: Record) -> None:
+    names = state.name[: NAME_COUNT - options.first_name]
+    for place in range(len(names)):
+        names[place] = 1 + options.first_name + place
+    shuffle(state.streams, LOTS, names)
+    names[options.players :] = 0
+    introduce(state)
+
+
+@compiled
+def deal(state: Record, options: Record, chosen: Record) -> None:
+    state.first_seat = draw_first_seat(state.streams, options.players, chosen)
+    if options.races:
+        state.held[: options.players] = state.pile[: options.players] = 1
+    else:
+        deal_stacks(state, options, chosen)
     for seat in range(options.players):
         state.naming_order[seat] = seat
         state.looks_at[seat] = NEVER
     if options.reflex:
         begin_play(state, options)
+    elif options.deals_names:
+        deal_names(state, options)
     else:
         shuffle(state.streams, LOTS, state.naming_order[: options.players])
         ask_for_name(state)
@@ -132,11 +161,11 @@ def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
     if options.reflex:
         mask[REFLEX_CALL] = mask[REFLEX_PASS] = mask[REFLEX_WAIT] = 1
     elif state.phase == PLAY:
-        for action in range(WAIT + 1):
+        for action in range(np.uint64(options.first_name), np.uint64(WAIT + 1)):
             mask[action] = 1
         mask[state.name[seat] - 1] = 0
     elif state.phase == NAMING and seat == state.flipper:
-        mask[:NAME_COUNT] = 1
+        mask[options.first_name : NAME_COUNT] = 1
         for earlier in range(state.named):
             mask[state.name[state.naming_order[earlier]] - 1] = 0
     else:
@@ -164,12 +193,20 @@ def observe(state: Record, options: Record, seat: int, observation: Array) -> No
             observation[at.match + offset] = observation[at.top + offset] == observation[at.top]
     observation[at.phase], observation[at.flipper], observation[at.tick] = state.phase, flipper, state.tick
     observation[at.flips_left] = options.max_flips - state.flips
+    if options.clarity:
+        observation[at.clarity] = options.clarity
 
 
 @inlined
 def ask_for_name(state: Record) -> None:
     state.flipper = state.naming_order[state.named]
     state.looks_at[state.flipper] = 0
+
+
+@inlined
+def introduce(state: Record) -> None:
+    state.phase, state.flipper = INTRODUCTION, state.first_seat
+    state.looks_at[:] = 0
 
 
 @compiled
@@ -180,8 +217,7 @@ def take_name(state: Record, options: Record, name: int) -> None:
     if state.named < options.players:
         ask_for_name(state)
     else:
-        state.phase, state.flipper = INTRODUCTION, state.first_seat
-        state.looks_at[:] = 0
+        introduce(state)
 
 
 @compiled
@@ -203,7 +239,10 @@ def open_window(state: Record, options: Record, flipper: int) -> None:
 @inlined
 def begin_play(state: Record, options: Record) -> None:
     state.phase = PLAY
-    open_window(state, options, state.first_seat)
+    if options.races:
+        open_race(state, options, state.first_seat)
+    else:
+        open_window(state, options, state.first_seat)
 
 
 @inlined
@@ -216,13 +255,17 @@ def stop_watching(state: Record, options: Record, seat: int, tick: int) -> None:
 
 
 @inlined
-def answer(state: Record, options: Record, seat: int, action: int) -> None:
-    """Take a seat's answer to this tick. A late one lands on a later tick, and those between go unseen."""
+def landing(state: Record, options: Record, seat: int, action: int) -> tuple[int, int]:
+    """An answer as an action of the game with names, and its tick. Those that a late one skips go unseen."""
     tick = int(state.tick)
-    if options.reflex:
-        action = (REFLEX_NAME, PASS, WAIT)[action]
     if seat == LEARNER and options.latency_ms + state.thinking_ms > 0:
         tick += (options.latency_ms + state.thinking_ms) // options.tick_ms
+    return (REFLEX_NAME, PASS, WAIT)[action] if options.reflex else action, tick
+
+
+@inlined
+def answer(state: Record, options: Record, seat: int, given: int) -> None:
+    action, tick = landing(state, options, seat, given)
     if tick >= options.ticks:
         state.dropped += 1
         stop_watching(state, options, seat, options.ticks)
@@ -230,7 +273,9 @@ def answer(state: Record, options: Record, seat: int, action: int) -> None:
         stop_watching(state, options, seat, tick)
         if action != PASS:
             state.called[seat] = 1 + action
-            state.call_ends_ms[seat] = tick * options.tick_ms + options.reaction_ms + SAYING_MS[action]
+            state.call_ends_ms[seat] = (
+                tick * options.tick_ms + options.reaction_ms + saying_ms(options, action)
+            )
             state.calls += 1
             state.calls_made[seat] += 1
             state.calling_ms[seat] += tick * options.tick_ms
@@ -240,34 +285,36 @@ def answer(state: Record, options: Record, seat: int, action: int) -> None:
         state.looks_at[seat] = tick + 1
 
 
-@compiled
+@inlined
 def close_window(state: Record, options: Record, rewards: Array) -> None:
-    players, loser, was_called = options.players, NOBODY, state.calls > 0
+    players, loser, card = options.players, NOBODY, top_card(state, state.flipper)
+    was_called = state.calls > 0
     if was_called:
-        note_called_card(state, options)
         loser = settle_calls(state, options, rewards)
         for seat in range(players):
             state.out[seat] = state.held[seat] == 0
         state.over = not rank_is_shared(state, players)
-    else:
-        state.evidence.marks[top_card(state, state.flipper)] = KNOWN
     # The clock has counted whole ticks. The last may be cut short, and a call may outlast the window.
     ticked_ms = state.tick * options.tick_ms
     state.clock_ms += max(min(ticked_ms, options.window_ms), state.spoken_ms) - ticked_ms
     state.tick = 0
-    if state.over or state.flips == options.max_flips:
-        state.over = True
-    elif loser == NOBODY:
-        open_window(state, options, next_player_in(state, players, state.flipper))
-    else:
-        open_window(state, options, next_player_in(state, players, loser) if state.out[loser] else loser)
+    state.over |= state.flips == options.max_flips
+    last = state.flipper if loser == NOBODY else loser
+    flipper = next_player_in(state, players, last) if loser == NOBODY or state.out[loser] else loser
     if was_called:
-        note_cards_at_rest(state, options)
+        note_settling(state, options, card, NOBODY if state.over else flipper)
+    else:
+        state.evidence.marks[card] = KNOWN
+    if not state.over:
+        open_window(state, options, flipper)
 
 
 @inlined
 def advance(state: Record, options: Record, actions: Array, rewards: Array) -> None:
-    if state.phase == PLAY:
+    if state.phase == PLAY and options.races:
+        action, tick = landing(state, options, LEARNER, actions[LEARNER])
+        answer_race(state, options, action, tick, rewards)
+    elif state.phase == PLAY:
         for seat in range(options.players):
             if attends(state, options, seat):
                 answer(state, options, seat, actions[seat])
@@ -281,9 +328,19 @@ def advance(state: Record, options: Record, actions: Array, rewards: Array) -> N
         begin_play(state, options)
 
 
+@inlined
+def skip_advances(state: Record, options: Record, most: int) -> int:
+    """A late learner may be due to look again before the others answer."""
+    ticks = most if state.out[LEARNER] else min(most, state.looks_at[LEARNER] - state.tick)
+    state.tick += ticks
+    state.clock_ms += ticks * options.tick_ms
+    return ticks
+
+
 @compiled
 def measure(state: Record, options: Record, seat: int, metrics: Array) -> None:
-    metrics[0], metrics[1] = state.held[seat], share_of_win(state.held[: options.players], seat)
+    if not options.races:
+        metrics[0], metrics[1] = state.held[seat], share_of_win(state.held[: options.players], seat)
     metrics[2], metrics[3] = state.races_won[seat], state.races_lost[seat]
     metrics[4], metrics[5] = state.wrong_names[seat], state.false_calls[seat]
     metrics[6] = state.deciding_ms[seat] / max(state.windows[seat], 1)

@@ -6,8 +6,7 @@ lost race; a won race gains the rest. So a call is worth `chance of a match x ch
 
 import numpy as np
 
-from card_envs.authoring import RANKS, Array
-from card_envs.games.menagerie.glimpses import clarity
+from card_envs.authoring import Array
 from card_envs.games.menagerie.habits import ADULT_HABITS
 from card_envs.games.menagerie.options import SAYING_MS, MenagerieOptions
 
@@ -54,13 +53,13 @@ def thresholds(options: MenagerieOptions) -> Array:
         should_wait = waiting >= calling - 1e-9
         should_wait[..., 0], should_wait[..., -1] = True, False
         least[tick] = _CHANCES[len(_CHANCES) - should_wait[..., ::-1].argmax(axis=-1)]
-        waiting = _before_a_glimpse(np.maximum(calling, waiting), clarity(options, tick))
+        waiting = _before_a_glimpse(np.maximum(calling, waiting), options.clarity_at(tick), options.ranks)
     return least
 
 
-def _before_a_glimpse(values: Array, clear: float) -> Array:
+def _before_a_glimpse(values: Array, clear: float, ranks: int) -> Array:
     """The expected value at each chance of a match, from `values` at each chance after the glimpse."""
-    by_noise = (1 - clear) / RANKS
+    by_noise = (1 - clear) / ranks
     expected = np.zeros_like(values)
     for if_match, otherwise in ((clear + by_noise, by_noise), (1 - clear - by_noise, 1 - by_noise)):
         often = _CHANCES * if_match + (1 - _CHANCES) * otherwise

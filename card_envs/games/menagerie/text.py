@@ -18,12 +18,14 @@ def describe(options: MenagerieOptions, view: Mapping[str, Array], seat: int) ->
     elif phase == INTRODUCTION:
         heading = f"introduction | to turn: {_seat_label(flipper)}"
     else:
-        heading = f"{view['tick'] * options.tick_ms} ms | flips left {view['flips_left']}"
+        unit = "races" if options.races else "flips"
+        heading = f"{view['tick'] * options.tick_ms} ms | {unit} left {view['flips_left']}"
     seats = []
     for offset, (name, top) in enumerate(zip(view["name"].tolist(), view["top"].tolist(), strict=True)):
         label = _seat_label(offset) + (f" {NAMES[name - 1]}" if name else "")
         card = f"[{RANK_NAMES[top - 1]}]{'*' if offset == flipper else ''}" if top else "[ ]"
         card += "!" if options.cue and view["match"][offset] else ""
         pile, stack = view["pile"][offset], view["stack"][offset]
-        seats.append(f"{label} {card} {pile}/{stack}" if pile + stack else f"{label} out")
+        counts = "" if options.races else f" {pile}/{stack}"
+        seats.append(f"{label} {card}{counts}" if pile + stack else f"{label} out")
     return f"{heading}\n{' | '.join(seats)}"

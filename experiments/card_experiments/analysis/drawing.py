@@ -46,14 +46,20 @@ def _panels(charts: Sequence[Chart], agents: Mapping[str, Lines]) -> list[tuple[
     if len(agents) == 1:
         (curves,) = agents.values()
         return [(chart, {c.label: curves[name] for name, c in chart.curves.items()}) for chart in charts]
-    return [
-        (
-            replace(chart, title=chart.title + f": {curve.label}" * (len(chart.curves) > 1)),
-            {agent: curves[name] for agent, curves in agents.items()},
-        )
-        for chart in charts
-        for name, curve in chart.curves.items()
-    ]
+    panels: list[tuple[Chart, Lines]] = []
+    for chart in charts:
+        own = {name: curve for name, curve in chart.curves.items() if not curve.is_reference}
+        references = {
+            curve.label: max(
+                (curves[name] for curves in agents.values()), key=lambda points: len(points["x"])
+            )
+            for name, curve in chart.curves.items()
+            if curve.is_reference
+        }
+        for name, curve in own.items():
+            lines = {agent: curves[name] for agent, curves in agents.items()} | references
+            panels.append((replace(chart, title=chart.title + f": {curve.label}" * (len(own) > 1)), lines))
+    return panels
 
 
 def _add_legend(picture: Figure, handles: Mapping[str, Any], columns: int) -> None:

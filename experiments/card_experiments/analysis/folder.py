@@ -16,7 +16,7 @@ from card_experiments.evaluation.text_tables import csv_text
 if TYPE_CHECKING:
     from card_experiments.analysis.results import Analysis
 
-DECISIONS, SUMMARY = "decisions.csv", "summary.json"
+DECISIONS, SWEEP, SUMMARY = "decisions.csv", "sweep.csv", "summary.json"
 PICTURE_SUFFIXES = (".png", ".pdf")
 _LISTING = ".card-envs-files"  # Where `reserve_files` notes what we wrote.
 _ROWS_AT_ONCE = 10_000
@@ -48,7 +48,7 @@ def earlier_analysis(folder: Path) -> list[str]:
     names = (folder / _LISTING).read_text("utf-8").split() if (folder / _LISTING).is_file() else []
     for name in names:
         is_picture = Path(name).suffix in PICTURE_SUFFIXES and Path(name).name == name
-        if name not in (DECISIONS, SUMMARY) and not is_picture:
+        if name not in (DECISIONS, SWEEP, SUMMARY) and not is_picture:
             raise InputError(f"{folder} holds other results, such as {name}: choose another --out")
     return names
 
@@ -67,13 +67,15 @@ def save_analyses(analyses: Mapping[str, "Analysis"], folder: str | Path) -> lis
     folder, (name, first) = Path(folder), next(iter(analyses.items()))
     title = f"{name} on " * (len(analyses) == 1) + setting_of(first)
     pictures = {each: [each + suffix for suffix in PICTURE_SUFFIXES] for each in first.pictures}
-    names = [DECISIONS, SUMMARY, *(name for files in pictures.values() for name in files)]
+    tables = {DECISIONS: "decisions"} | ({SWEEP: "swept"} if first.swept else {})
+    names = [*tables, SUMMARY, *(name for files in pictures.values() for name in files)]
     with locked(folder), ExitStack() as stack:
         stale = [name for name in earlier_analysis(folder) if name not in names]
         for name in names:
             check_writable(folder / name)
         drafts = {name: stack.enter_context(replacing(folder / name)) for name in names}
-        _write_decisions(drafts[DECISIONS], analyses)
+        for file, part in tables.items():
+            _write_table(drafts[file], {agent: getattr(each, part) for agent, each in analyses.items()})
         drafts[SUMMARY].write_text(json.dumps(summary_of(analyses), indent=2, allow_nan=False) + "\n")
         curves = {agent: analysis.curves for agent, analysis in analyses.items()}
         for picture, files in pictures.items():
@@ -86,11 +88,11 @@ def save_analyses(analyses: Mapping[str, "Analysis"], folder: str | Path) -> lis
     return [folder / name for name in names]
 
 
-def _write_decisions(path: Path, analyses: Mapping[str, "Analysis"]) -> None:
+def _write_table(path: Path, agents: Mapping[str, Mapping[str, Array]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        for place, (agent, analysis) in enumerate(analyses.items()):
-            columns, rows = analysis.decisions, len(analysis.decisions["episode"])
-            if len(analyses) > 1:
+        for place, (agent, columns) in enumerate(agents.items()):
+            rows = len(columns["episode"])
+            if len(agents) > 1:
                 columns = {"agent": np.broadcast_to(agent, rows), **columns}
             if place == 0:
                 file.write(csv_text([list(columns)]))

@@ -1,6 +1,6 @@
 """An analysis as arrays."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -32,13 +32,15 @@ class Analysis:
     """What `analyse` found. docs/analysis.md and each game's module `analysis` describe the columns.
 
     `decisions` holds an array for each column of `decisions.csv`, and `episodes` the return and metrics of
-    each episode. `context` says what was played.
+    each episode. `context` says what was played. `swept` holds the columns of `sweep.csv`, if the game
+    also plays some deals under other options.
     """
 
     decisions: dict[str, Array] = field(repr=False)
     episodes: dict[str, Array] = field(repr=False)
     context: dict[str, Any]
     _variant: Variant = field(repr=False)
+    swept: dict[str, Array] = field(default_factory=dict, repr=False)
 
     def _from_game(self, part: str, otherwise: Any, *arguments: Any) -> Any:
         game = self._variant.game
@@ -47,9 +49,15 @@ class Analysis:
         return getattr(game.module("analysis"), part)(*arguments, self._variant.options)
 
     @cached_property
+    def _drawn_from(self) -> list[tuple[dict[str, list[Chart]], Array]]:
+        """Pictures, with the episode of each decision in them."""
+        tables = {"pictures": self.decisions, "sweep_pictures": self.swept}
+        return [(self._from_game(part, {}, own), own["episode"]) for part, own in tables.items() if own]
+
+    @property
     def pictures(self) -> dict[str, list[Chart]]:
         """The game's charts, by the name of their picture."""
-        return self._from_game("pictures", {}, self.decisions)
+        return {name: charts for pictures, _ in self._drawn_from for name, charts in pictures.items()}
 
     @cached_property
     def figures(self) -> dict[str, dict[str, float] | None]:
@@ -66,8 +74,9 @@ class Analysis:
     def curves(self) -> dict[str, dict[str, Array]]:
         """The curves of the pictures, each as the arrays `x`, `mean`, `low`, `high` and `cases`."""
         return {
-            name: points_of(curve, self.decisions["episode"], self.context["episodes"])
-            for charts in self.pictures.values()
+            name: points_of(curve, episode, self.context["episodes"])
+            for pictures, episode in self._drawn_from
+            for charts in pictures.values()
             for chart in charts
             for name, curve in chart.curves.items()
         }
@@ -135,7 +144,21 @@ def analyse(
         "options": {name: _plain(value) for name, value in options.items()},
         "versions": package_versions(),
     }
-    return Analysis(*log_episodes(player, env_id, episodes, seed, deterministic, seated), context, variant)
+    analysis = Analysis(
+        *log_episodes(player, env_id, episodes, seed, deterministic, seated), context, variant
+    )
+    parts = []
+    for changes in analysis._from_game("sweep", []):
+        with trusting(trust):  # A scripted player is made for its options.
+            player = find_policy(policy, env_id, seated | changes)
+        parts.append(
+            log_episodes(player, env_id, -(-episodes // 4), seed, deterministic, seated | changes)[0]
+        )
+    return (
+        replace(analysis, swept={name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+        if parts
+        else analysis
+    )
 
 
 def _plain(value: Any) -> Any:

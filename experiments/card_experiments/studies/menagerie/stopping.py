@@ -12,7 +12,6 @@ import numpy as np
 
 from card_envs.engine.helpers.cards import DECK_SIZE, RANKS
 from card_envs.games.menagerie import players, stopping
-from card_envs.games.menagerie.glimpses import clarity
 from card_envs.games.menagerie.options import MenagerieOptions
 from card_experiments.commands.shared.arguments import tell
 from card_experiments.evaluation.scoring import compare
@@ -33,7 +32,7 @@ def window_value(options: MenagerieOptions, lead: int, rule: Rule | None = None)
     def before_glimpse(tick: int, match: float, others: tuple[float, ...]) -> float:
         if tick == plain:
             return match * (2 * wins[tick] - 1)
-        clear, total = clarity(options, tick), 0.0
+        clear, total = options.clarity_at(tick), 0.0
         for glimpsed in range(RANKS):
             seen_match, *seen_others = (
                 chance * ((1 - clear) / RANKS + clear * (rank == glimpsed))
