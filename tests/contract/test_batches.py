@@ -11,7 +11,7 @@ import card_envs
 from card_envs.adapters.vector import CardVectorEnv
 from card_envs.engine.runtime.threads import share_out
 from card_envs.registry import describe
-from support.suite import assert_same, every_batched_id, random_legal
+from support.suite import assert_same, chosen_deal, every_batched_id, random_legal
 
 TABLES = 3
 
@@ -60,7 +60,7 @@ def test_sb3_batch_equals_dummy_vec_env(env_id, limit):
     theirs = DummyVecEnv([lambda: Monitor(gym.make(env_id, **options))] * TABLES)
     for envs in (ours, theirs):
         envs.seed(5)
-        envs.set_options([{}, {"first_seat": 0, "decks": [["2C"]]}, {}])
+        envs.set_options([{}, chosen_deal(env_id), {}])
     assert_same(ours.reset(), theirs.reset())
     rng, endings = np.random.default_rng(0), 0
     while endings < 2 * TABLES:

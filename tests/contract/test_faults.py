@@ -16,6 +16,7 @@ from card_experiments.evaluation.scoring import compare
 from support.suite import (
     BATCHED_IDS,
     assert_same,
+    chosen_deal,
     every_batched_id,
     every_id,
     hooks,
@@ -195,7 +196,7 @@ def test_global_generators_are_neither_read_nor_used(env_id):
 @every_id
 def test_nothing_is_carried_over_from_the_last_episode(env_id):
     used, untouched = make(env_id), make(env_id)
-    first = used.reset(seed=3, options={"decks": [["2C"]], "first_seat": 0})
+    first = used.reset(seed=3, options=chosen_deal(env_id))
     for _ in range(8):
         first = used.step(random_legal(np.random.default_rng(1), first[-1]["action_mask"]))
     untouched.reset(seed=3)

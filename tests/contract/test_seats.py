@@ -11,7 +11,7 @@ from card_envs.registry import describe
 from support.suite import BATCHED_IDS, Player, assert_same, every_batched_id, over, random_legal
 
 SEED = 11
-with_company = over([env_id for env_id in BATCHED_IDS if describe(env_id).options.players > 1])
+with_company = over([env_id for env_id in BATCHED_IDS if len(describe(env_id).options.seat_names()) > 1])
 
 
 def scripted_as_dealt(name, env_id, seat, seeds):

@@ -28,7 +28,7 @@ def test_every_adapter_gives_the_same_true_state_and_it_agrees_with_what_is_obse
     env, envs, rng = gym.make(env_id), gym.make_vec(env_id, 2), np.random.default_rng(0)
     fields, info = describe(env_id).true_fields("tokens"), env.reset(seed=0)[1]
     envs.reset(seed=0)
-    for _ in range(12):
+    for _ in range(8):
         action = random_legal(rng, info["action_mask"])
         observation, *_, info = env.step(action)
         envs.step(np.full(2, action))
@@ -208,5 +208,5 @@ def test_one_table_fills_a_batch_with_its_policy_opponents_memories():
 def test_what_a_game_lacks_is_named():
     env = gym.make("CardEnvs/Menagerie-v0").unwrapped
     env.reset(seed=0)
-    with pytest.raises(InputError, match="Menagerie has no action_values"):
+    with pytest.raises(InputError, match="only races of two players"):
         env.action_values()

@@ -49,13 +49,17 @@ def test_it_logs_the_games_that_evaluate_scores_and_all_that_it_holds_is_documen
     analysis = analyse("expert", env_id, 5, seed=3, **options)
     assert analysis.figures["return"] == pytest.approx(evaluate("expert", env_id, 5, 3, **options)["return"])
     decisions, page = analysis.decisions, (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")
-    page += describe(env_id).game.module("analysis").__doc__
+    page += "".join(path.read_text().split('"""')[1] for path in game_folder(env_id).glob("*analysis.py"))
     assert decisions["best"].all() and (decisions["legal_actions"] > 1).all()
     assert (np.diff(10**6 * decisions["episode"] + decisions["step"]) > 0).all()
     assert {column.shape for column in decisions.values()} == {decisions["episode"].shape}
     assert set(decisions["episode"]) == set(range(5)) and analysis.curves
     assert [name for name in (*decisions, *analysis.figures) if f"`{name}`" not in page] == []
     json.dumps(analysis.summary(), allow_nan=False)
+
+
+def game_folder(env_id):
+    return Path(describe(env_id).game.module("analysis").__file__).parent
 
 
 @pytest.mark.parametrize(

@@ -200,7 +200,7 @@ def test_a_profile_is_charged_the_time_of_its_processes(monkeypatch, ticking_clo
 
     def rank(*words):
         spent.append(300)
-        Path(_parser().parse_args(words[2:]).out, "ranking.json").write_text('[{"core": "ranked"}]')
+        Path(_parser().parse_args(words[2:]).out, "ranking.json").write_text('[{"core": "rotary"}]')
 
     for name, value in {
         "python_seconds": rank,

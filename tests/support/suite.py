@@ -76,3 +76,8 @@ class Player:
     def __call__(self, observation, mask):
         action, self.state = self.policy.predict(observation, self.state, action_masks=mask)
         return int(action)
+
+
+def chosen_deal(env_id):
+    """Options for `reset`, with a stacked deck if the id has one."""
+    return {"first_seat": 0, "decks": [["2C"]] if describe(env_id).options.deck_cards() else []}

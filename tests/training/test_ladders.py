@@ -160,7 +160,7 @@ def test_the_default_ladder_leads_to_the_game_that_was_asked_for():
     ("table", "message"),
     [
         ({"core": "support.cores:SeesTheFuture"}, "breaks the contract"),
-        ({"core": "mamba"}, "module:Class or one of none, gru"),
+        ({"core": "mamba"}, "module:name or one of none, gru"),
         ({"core": "gru", "agent": "ppo"}, "only one of the three"),
         ({"core": "linear", "network_settings": {"heads": 3}}, "must divide the width"),
         ({"ladder": [{"ranks": 1}]}, "rung 1 of the ladder is impossible: option ranks got 1"),

@@ -88,7 +88,7 @@ def advantages_of(rollout: Rollout, settings: OurPPOSettings, fields: Fields | N
     # Rungs pay on different scales. With the largest reward worth `reward_scale`, one critic serves all.
     rewards = rollout.rewards * (settings.reward_scale / (np.abs(rollout.rewards).max() or 1))
     advantages = np.zeros_like(rollout.values)
-    discounts = np.full((len(advantages) + 1, len(rollout.lengths)), settings.gamma)
+    discounts = np.full((len(advantages) + 1, len(rollout.final_values)), settings.gamma)
     if settings.by_trial and fields is not None:
         goes_on = fields.same_trial(rollout.observations)
         discounts[:-1][goes_on[rollout.decision_steps]] = 1

@@ -19,7 +19,6 @@ HINTS, STEPS_A_NAT, MOST_STEPS = 3, 256, 5000
 # It is packed so that a snapshot of a table stays under 2 KB.
 EVIDENCE = record(
     ("belief", np.float32, (RANKS,)),  # What the glimpses before the table's `saved_tick` came to.
-    ("weights", np.float32, (RANKS,)),  # Working space.
     ("marks", np.uint16, (DECK_SIZE,)),
     ("hints", np.uint16, (DECK_SIZE, HINTS)),  # The likeliest ranks of a card that was only glimpsed.
     ("becomes", np.int8, (DECK_SIZE,)),  # Working space: the card that a redeal puts in each card's place.

@@ -46,7 +46,7 @@ PLANNER_LEAST_CHANCE = 0.6
 
 MEMORY = memory_record(
     ("belief", np.float32, (RANKS,)),  # The chance of each rank for the turning card.
-    ("acts_at", np.int32),
+    ("acts_at", np.int16),
     ("is_ready", np.bool_),  # Whether `acts_at` is already that of the next window.
     ("names", np.int8, (MAX_PLAYERS,)),  # As actions, from the introduction.
 )

@@ -11,6 +11,7 @@ Columns:
     `regret`, `best_lead`: Where the race is solved exactly, what all of its steps lost of the expected
         return, and the least lead at which the best rule would have given that response on that tick.
 
+The figures are `answered_in_time`, the `accuracy` and `reaction_ms` of those races, and `regret_per_episode`.
 The sweep has the same columns, from the first quarter of the deals at each of several clarities.
 """
 

@@ -8,43 +8,42 @@ import numpy as np
 
 from card_envs.authoring import CARDS, RANKS, Array, InputError, Record, cached_kernel, compiled, uniform
 from card_envs.games.menagerie import race_rule
-from card_envs.games.menagerie.glimpses import glimpse, weigh_glimpse, weigh_window
+from card_envs.games.menagerie.glimpses import clarity, glimpse, weigh_window
 from card_envs.games.menagerie.options import LEARNER, NAME_COUNT, PLAY, MenagerieOptions
 from card_envs.games.menagerie.piles import uncover
 from card_envs.games.menagerie.races import draw_rival
 
 
 @compiled
-def weigh_race(state: Record, options: Record, weights: Array) -> None:
-    """Write the chance of each rank for the turning card, given all that the learner has seen so far."""
-    weigh_window(state, options, state.tick, weights)
-    weigh_glimpse(weights, options, state.tick, glimpse(state, options, LEARNER, state.tick))
-    total = 0.0
-    for rank in range(options.ranks):
-        weights[rank] *= race_rule.prior(options, state.top, state.flipper, 1 + rank)
-        total += weights[rank]
-    for rank in range(options.ranks):
-        weights[rank] /= total
+def _weight(state: Record, options: Record, belief: Array, rank: int) -> float:
+    """How likely the turning card is to have this rank. `belief` is from the glimpses before this tick."""
+    clear, shown = clarity(options, state.tick), glimpse(state, options, LEARNER, state.tick)
+    now = (1 - clear) / options.ranks + clear * (shown == 1 + rank)
+    return belief[rank] * now * race_rule.prior(options, state.top, state.flipper, 1 + rank)
 
 
 @compiled
 def redraw_race(state: Record, options: Record) -> None:
     """The learner's glimpses must have been saved."""
-    weights, left = state.evidence.weights, uniform(state.streams, CARDS)
-    weigh_race(state, options, weights)
+    total = 0.0
     for rank in range(options.ranks):
-        if weights[rank] > 0 and left >= 0:
-            state.cards[state.flipper, 0], left = rank, left - weights[rank]
+        weight = _weight(state, options, state.evidence.belief, rank)
+        total += weight
+        if uniform(state.streams, CARDS) * total < weight:
+            state.cards[state.flipper, 0] = rank
     uncover(state, state.flipper)
     draw_rival(state, options)
 
 
-def _chances_of_match(states: Array, setups: Array, weights: Array, chances: Array) -> None:
+def _chances_of_match(states: Array, setups: Array, belief: Array, chances: Array) -> None:
+    options = setups[0].options
     for index in range(len(states)):
         state = states[index]
         if state.phase == PLAY and not state.over:
-            weigh_race(state, setups[0].options, weights)
-            chances[index] = weights[state.top[1 - state.flipper] - 1]
+            weigh_window(state, options, state.tick, belief)
+            matching = state.top[1 - state.flipper] - 1
+            weight = _weight(state, options, belief, matching)
+            chances[index] = weight / (weight + _weight(state, options, belief, 1 - matching))
 
 
 _chances_kernel = cached_kernel(_chances_of_match)

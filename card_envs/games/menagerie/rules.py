@@ -330,8 +330,9 @@ def advance(state: Record, options: Record, actions: Array, rewards: Array) -> N
 
 @inlined
 def skip_advances(state: Record, options: Record, most: int) -> int:
-    """A late learner may be due to look again before the others answer."""
-    ticks = most if state.out[LEARNER] else min(most, state.looks_at[LEARNER] - state.tick)
+    """An advance must still bring the window's end, and the tick at which a late learner looks again."""
+    until = options.ticks if state.out[LEARNER] else min(options.ticks, state.looks_at[LEARNER])
+    ticks = min(most, until - state.tick - 1)
     state.tick += ticks
     state.clock_ms += ticks * options.tick_ms
     return ticks

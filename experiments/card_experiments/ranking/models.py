@@ -1,5 +1,6 @@
 """The models that a user enters: their names, their sizes, and their limits."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -85,7 +86,7 @@ def references(models: Any) -> tuple[dict[str, str], dict[str, Any]]:
     for label, model in ((str(label), model) for label, model in models.items()):
         if isinstance(model, str):
             names[label] = model
-        elif "<" in getattr(core_factory(model), "__qualname__", "<"):  # It has no name to be found by.
+        elif "<" in getattr(core_factory(model), "__qualname__", "<") or model.__module__ not in sys.modules:
             names[label] = f"given:model_{label.encode().hex()}"
             objects[names[label]] = model
         else:

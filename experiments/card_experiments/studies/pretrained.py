@@ -14,8 +14,13 @@ from card_experiments.evaluation.scoring import evaluate
 from card_experiments.studies.command_line import run_study
 
 # Where the id's own number of deals does not suit. On the wall clock an episode takes about a second, and
-# the default would leave the second digit of a Card Lottery player's score to luck.
-EPISODES = {"MenagerieRealTime": 100, "CardLottery": 80_000, "CardLotteryRecall": 80_000}
+# the default would leave the second digit of the other scores to luck.
+EPISODES = {
+    "MenagerieRace": 20_000,
+    "MenagerieRealTime": 100,
+    "CardLottery": 80_000,
+    "CardLotteryRecall": 80_000,
+}
 # In the checkout: runs that had no labels, for ids whose shipped agent had some.
 REWARDS_ALONE = Path("results", "rewards_alone")
 

@@ -43,7 +43,13 @@ def redeal(state, options, seat, rng):
 def check(state, options):
     seats = range(options.players)
     hands = [state["cards"][seat, : state["held"][seat]].tolist() for seat in seats]
-    assert sorted(card for hand in hands for card in hand) == list(range(52))
+    if options.races:
+        assert [len(hand) for hand in hands] == [1] * options.players and state["flips"] <= options.races
+        assert hands[1:].count(hands[0]) <= 1 and max(hands) < [options.ranks]
+        assert state["races_won"][0] + state["races_lost"][0] <= state["windows"][0] <= state["flips"]
+    else:
+        assert sorted(card for hand in hands for card in hand) == options.deck_cards()[0]
+        assert state["races_won"].sum() == state["races_lost"].sum() <= state["flips"] <= options.max_flips
     for seat, hand in enumerate(hands):
         pile = int(state["pile"][seat])
         assert 0 <= pile <= len(hand)
@@ -51,7 +57,6 @@ def check(state, options):
         assert bool(state["out"][seat]) == (not hand)
     names = [name for name in state["name"].tolist() if name]
     assert len(set(names)) == len(names) == state["named"]
-    assert state["races_won"].sum() == state["races_lost"].sum() <= state["flips"] <= options.max_flips
     assert 0 <= state["tick"] < options.ticks
     if state["phase"] == PLAY and not state["over"]:
         assert state["pile"][state["flipper"]] > 0
