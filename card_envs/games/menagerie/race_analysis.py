@@ -132,7 +132,7 @@ def sweep_pictures(swept: Columns, options: MenagerieOptions) -> dict[str, list[
     }
     return {
         "clarity": [
-            Chart("Accuracy", label, "share of answers that are right", accuracy),
-            Chart("Reaction time", label, "mean reaction time (ms)", time),
+            Chart("Accuracy, on a quarter of the deals", label, "share of answers that are right", accuracy),
+            Chart("Reaction time, on the same", label, "mean reaction time (ms)", time),
         ]
     }
