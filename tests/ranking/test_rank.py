@@ -177,3 +177,10 @@ def test_models_are_compared_at_equal_state_only_between_sizes_that_were_trained
         ["512", "mine:model", "0.30"],
         ["512", "gla", "~0.50"],
     ]
+
+
+def test_no_axis_is_labelled_in_mathematics_which_would_show_as_its_source():
+    rows = list(published.published_rows(BUDGETS["quick"], LABELS).values())
+    for draw in (pictures.profile, pictures.rungs, pictures.costs):
+        labels = [label.get_text() for axes in draw(rows).axes for label in axes.get_xticklabels()]
+        assert labels and not any("$" in label for label in labels)

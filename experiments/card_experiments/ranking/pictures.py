@@ -160,6 +160,7 @@ def costs(rows: Sequence[Row]) -> Figure:
                 points = sorted((row[key], row["ladders"][name]["score"]["mean"]) for row in known)
                 axes.plot(*zip(*points, strict=True), **looks[label])
             axes.set(xscale="log", xlabel=measure, xlim=(min(sizes) / 3.2, max(sizes) * 3.2))
+            axes.xaxis.set_major_formatter("{x:,.0f}")  # The usual labels are mathematics, which is off.
             axes.tick_params(which="minor", labelbottom=False)
             axes.grid(alpha=0.25)
         panels[0].set_ylabel(_SCORE)
