@@ -23,6 +23,7 @@ PROMISED = {
     **dict.fromkeys(["CardLottery", "CardLotteryRecall"], 0.95),
     "ConcentrationDuel": 0.98,
     "MenagerieReflex": 0.88,
+    "MenagerieRace": 0.95,
     "Lottery": 1.0,
     "CardLotteryBanker": 0.93,
 }
