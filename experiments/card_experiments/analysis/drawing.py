@@ -15,13 +15,12 @@ from matplotlib.ticker import MaxNLocator
 
 from card_envs.engine.definition.analysis import Chart
 from card_envs.engine.definition.records import Array
+from card_experiments.evaluation.picture_text import STYLE, add_legend
 
 FEWEST_CASES = 10  # A mean of fewer would be mostly noise, and is not drawn.
 Lines = Mapping[str, Mapping[str, Array]]  # The points of each, by its name.
 _MARKERS = "os^DvPX"
 _MOST_TICKS = 14
-# A name is text, whatever it holds. Publishers refuse PDF's default kind of font.
-_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42}
 
 
 def draw(paths: Sequence[Path], title: str, charts: Sequence[Chart], agents: Mapping[str, Lines]) -> None:
@@ -29,14 +28,16 @@ def draw(paths: Sequence[Path], title: str, charts: Sequence[Chart], agents: Map
     panels = _panels(charts, agents)
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows, labels = math.ceil(len(panels) / columns), list({each: 0 for _, lines in panels for each in lines})
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         picture = Figure(figsize=(1.5 + 4.2 * columns, 1 + 3.3 * rows), layout="constrained")
         picture.suptitle(textwrap.fill(title, 15 + 45 * columns), fontsize="medium")
         handles: dict[str, Any] = {}
         for place, (chart, lines) in enumerate(panels, 1):
             handles |= _draw_panel(picture.add_subplot(rows, columns, place), chart, lines, labels)
         if len(labels) > 1 and handles:
-            _add_legend(picture, {label: handles[label] for label in labels if label in handles}, columns)
+            drawn = [label for label in labels if label in handles]
+            wrapped = [textwrap.fill(label, 28) for label in drawn]
+            add_legend(picture, [handles[label] for label in drawn], wrapped, 1 + columns)
         for path in paths:
             picture.savefig(path, dpi=100)
 
@@ -60,16 +61,6 @@ def _panels(charts: Sequence[Chart], agents: Mapping[str, Lines]) -> list[tuple[
             lines = {agent: curves[name] for agent, curves in agents.items()} | references
             panels.append((replace(chart, title=chart.title + f": {curve.label}" * (len(own) > 1)), lines))
     return panels
-
-
-def _add_legend(picture: Figure, handles: Mapping[str, Any], columns: int) -> None:
-    """Below the panels, where it covers no curve."""
-    blanks = [" "] * len(handles)  # A legend would leave out a label that starts with an underscore.
-    legend = picture.legend(
-        handles.values(), blanks, loc="outside lower center", ncols=1 + columns, frameon=False
-    )
-    for text, label in zip(legend.get_texts(), handles, strict=True):
-        text.set_text(textwrap.fill(label, 28))
 
 
 def _draw_panel(axes: Axes, chart: Chart, lines: Lines, labels: list[str]) -> dict[str, Any]:

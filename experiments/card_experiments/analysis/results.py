@@ -1,6 +1,6 @@
 """An analysis as arrays."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -144,21 +144,15 @@ def analyse(
         "options": {name: _plain(value) for name, value in options.items()},
         "versions": package_versions(),
     }
-    analysis = Analysis(
-        *log_episodes(player, env_id, episodes, seed, deterministic, seated), context, variant
-    )
-    parts = []
-    for changes in analysis._from_game("sweep", []):
+    decisions, played = log_episodes(player, env_id, episodes, seed, deterministic, seated)
+    has_sweep, parts = variant.game.offers("analysis", "sweep"), []
+    for changes in variant.game.module("analysis").sweep(variant.options) if has_sweep else ():
         with trusting(trust):  # A scripted player is made for its options.
             player = find_policy(policy, env_id, seated | changes)
-        parts.append(
-            log_episodes(player, env_id, -(-episodes // 4), seed, deterministic, seated | changes)[0]
-        )
-    return (
-        replace(analysis, swept={name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
-        if parts
-        else analysis
-    )
+        columns, _ = log_episodes(player, env_id, -(-episodes // 4), seed, deterministic, seated | changes)
+        parts.append(columns)
+    swept = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} if parts else {}
+    return Analysis(decisions, played, context, variant, swept)
 
 
 def _plain(value: Any) -> Any:

@@ -49,7 +49,8 @@ class Entrant:
 
         fixed, growth = stated(core, "state_size"), stated(core, "state_growth")
         if not self.is_plain:
-            size, grows = fixed or state_size(steps), state_size(steps // 2) < state_size(steps)
+            measured = state_size(steps)
+            size, grows = fixed or measured, state_size(steps // 2) < measured
         else:  # It shows us no state. What it reads again says nothing of what it would need.
             size, grows = (fixed or 0) + steps * (growth or 0), bool(growth)
         return {

@@ -1,7 +1,7 @@
 """A ranking's pictures."""
 
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 
 from card_agents.cores import MODELS
 from card_agents.system.files import replacing
+from card_experiments.evaluation.picture_text import STYLE, add_legend
 from card_experiments.ranking.models import family
 from card_experiments.ranking.protocol import LABELS, LADDERS
 from card_experiments.ranking.summary import Row
@@ -37,13 +38,11 @@ _LOOKS = {
 _USERS_COLORS, _USERS_MARKERS = ("#000000", "#EE3311", "#EE7733", "#663300"), "*<>h"
 _OURS_BAR, _USERS_BAR = "#9DB4CE", "#EE7733"
 _SCORE = "score (0 guessing, 1 perfect)"
-# A name is text, whatever it holds. Publishers refuse PDF's default kind of font.
-_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42}
 
 
 def save(draw: Callable[[Sequence[Row]], Figure], rows: Sequence[Row], paths: Sequence[Path]) -> None:
     """Write one picture to each path."""
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         figure = draw(rows)
         for path in paths:
             with replacing(path) as draft:
@@ -105,22 +104,12 @@ def profile(rows: Sequence[Row]) -> Figure:
     return figure
 
 
-def look_of(label: str, place: int = 0) -> dict[str, Any]:
+def _look_of(label: str, place: int = 0) -> dict[str, Any]:
     """A model has the same look in every picture. A user's, by its `place` among them, is the boldest."""
     if (name := family(label)) in _LOOKS:
         return {"color": _LOOKS[name][1], "marker": _LOOKS[name][2], "markersize": 5.5, "linewidth": 1.2}
     color, marker = _USERS_COLORS[place % 4], _USERS_MARKERS[(place + place // 4) % 4]
     return {"color": color, "marker": marker, "markersize": 11, "linewidth": 2, "zorder": 3}
-
-
-def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
-    """Below the panels, a line for each label."""
-    handles = [Line2D([], [], **look) for look in looks.values()]
-    blanks = [" "] * len(looks)  # A legend would leave out a label that starts with an underscore.
-    columns = int(figure.get_figwidth() / 2.5)
-    legend = figure.legend(handles, blanks, loc="outside lower center", ncols=columns, frameon=False)
-    for text, label in zip(legend.get_texts(), looks, strict=True):
-        text.set_text(_name(label))
 
 
 def rungs(rows: Sequence[Row]) -> Figure:
@@ -149,7 +138,7 @@ def rungs(rows: Sequence[Row]) -> Figure:
 def costs(rows: Sequence[Row]) -> Figure:
     """Each ability against state size, and against parameters. A line joins a model's sizes."""
     families = {label: own for label, own in by_family(rows).items() if label != "none"}
-    looks = {label: look_of(label, place) for place, label in enumerate(families)}
+    looks = {label: _look_of(label, place) for place, label in enumerate(families)}
     figure, grid = _panels(rows, 2, 7 + 0.08 * len(families), sharey=True)
     measures = {"state_size": "numbers in the state", "parameters": "parameters"}
     for panels, (key, measure) in zip(grid, measures.items(), strict=True):
@@ -165,5 +154,6 @@ def costs(rows: Sequence[Row]) -> Figure:
             axes.grid(alpha=0.25)
         panels[0].set_ylabel(_SCORE)
     if looks:
-        add_legend(figure, looks)
+        handles = [Line2D([], [], **look) for look in looks.values()]
+        add_legend(figure, handles, list(map(_name, looks)), int(figure.get_figwidth() / 2.5))
     return figure

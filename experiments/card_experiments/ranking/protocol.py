@@ -69,7 +69,6 @@ def _ladder(name: str, section: dict[str, Any]) -> LadderSpec:
 
 LEARNING_RATES: list[float] = PROTOCOL["learning_rates"]
 PASSING_SCORE: float = PROTOCOL["passing_score"]
-SIZES: list[str] = PROTOCOL["sizes"]
 TEACHERS: dict[str, dict[str, Any]] = PROTOCOL["teachers"]
 BUDGETS = {name: Budget(name, **section) for name, section in PROTOCOL["budgets"].items()}
 LADDERS = {name: _ladder(name, section) for name, section in PROTOCOL["ladders"].items()}
