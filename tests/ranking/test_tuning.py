@@ -50,3 +50,9 @@ def test_a_model_has_no_result_unless_every_seed_has():
     standing = tuned(lambda rate, share, seed: DIVERGED if seed == 4 else -abs(rate - 1e-3))
     assert (standing.results, standing.due) == (None, []) and "a seed diverged" in standing.fault
     assert "at every learning rate" in tuned(lambda *_: DIVERGED).fault
+
+
+def test_of_the_rates_that_solve_a_ladder_the_lowest_is_used():
+    merits = {3e-4: 0.1, 1e-3: 0.94, 3e-3: 0.96, 1e-2: 1.0}
+    standing = tuned(lambda rate, *_: merits[rate])
+    assert (standing.rate, standing.heats) == (3e-3, merits)

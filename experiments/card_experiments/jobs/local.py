@@ -18,6 +18,8 @@ from card_experiments.jobs.orders import Order, orders_for, safe_path
 from card_experiments.jobs.store import Store
 
 MAX_WORKERS = 256
+# By default glibc hands a minibatch's tensors back to the system, and each update then faults them in again.
+_DEFAULTS = {"OMP_NUM_THREADS": "1", "MALLOC_TOP_PAD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 def usable_cores() -> int:
@@ -32,7 +34,7 @@ class _Worker:
             [sys.executable, "-P", "-m", "card_experiments.jobs.serving"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={"OMP_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(safe_path())},
+            env={**_DEFAULTS, **os.environ, "PYTHONPATH": os.pathsep.join(safe_path())},
         )
 
     def ask(self, order: Order, folder: Path) -> Outcome:

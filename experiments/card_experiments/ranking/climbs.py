@@ -20,6 +20,8 @@ from card_experiments.training.rehearsal import longest_episode
 HEAT_SHARE, FINAL_SHARE, FINALISTS, TUNING_SEEDS = 0.25, 0.5, 2, 2
 _SEEDS_IN_A_SET, FIRST_TUNING_RUN = 10_000, 1_000  # Tuning never uses a seed that is reported.
 _GROWTH, _MOST_GROWTH = 3, 10
+# A short run favours a high rate, at which more seeds collapse. So of rates that reach this, the lowest wins.
+SOLVED = 0.95
 
 
 @dataclass
@@ -138,5 +140,5 @@ def standing_of(cells: Callable[..., list[Any]], outcome: Callable[[Any], Outcom
 
 
 def _best_first(merits: dict[float, float | None]) -> list[float]:
-    finite = {rate: merit for rate, merit in merits.items() if merit is not None}
-    return sorted(finite, key=finite.__getitem__, reverse=True)
+    finite = {rate: min(merit, SOLVED) for rate, merit in merits.items() if merit is not None}
+    return sorted(finite, key=lambda rate: (-finite[rate], rate))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from card_agents.cores.modules.parts import head_size, merged
+from card_agents.cores.modules.parts import by_head, head_size, merged
 
 
 class Rotary(nn.Sequential):
@@ -23,8 +23,8 @@ class RotaryLayer(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads, pairs = heads, head_size(width, heads, multiple=2) // 2
-        speeds = 10_000 ** (-torch.arange(pairs) / pairs)  # Queries and keys turn, and values stand still.
-        self.register_buffer("speeds", torch.stack([speeds, speeds, 0 * speeds])[:, None], persistent=False)
+        speeds = 10_000 ** (-torch.arange(pairs) / pairs)
+        self.register_buffer("speeds", speeds.repeat(heads), persistent=False)
         self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.output = nn.Linear(width, width)
         self.feed_forward = nn.Sequential(
@@ -32,12 +32,16 @@ class RotaryLayer(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        pairs = torch.view_as_complex(self.project(x).unflatten(-1, (3, self.heads, -1, 2)))
-        angles = torch.arange(x.shape[1]).to(x)[:, None, None, None] * self.speeds
-        turned = torch.view_as_real(pairs * torch.polar(torch.ones_like(angles), angles)).flatten(-2)
-        query, key, value = (each.transpose(1, 2) for each in turned.unbind(2))
-        x = x + self.output(merged(self._attend(query, key, value)))
+        query, key, value = self.project(x).chunk(3, -1)
+        angles = torch.arange(x.shape[1]).to(x)[:, None] * self.speeds
+        turns = torch.polar(torch.ones_like(angles), angles)
+        heads = (by_head(each, self.heads) for each in (_turned(query, turns), _turned(key, turns), value))
+        x = x + self.output(merged(self._attend(*heads)))
         return x + self.feed_forward(x)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         return functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+
+
+def _turned(x: Tensor, turns: Tensor) -> Tensor:
+    return torch.view_as_real(torch.view_as_complex(x.unflatten(-1, (-1, 2))) * turns).flatten(-2)
