@@ -46,7 +46,7 @@ class EpisodePPO(EpisodeLearner[Rollouts]):
         settings, advantages = self.settings, advantages_of(rollout, self.settings, self.policy.fields)
         # A rollout of fewer episodes has fewer minibatches, not smaller ones.
         count = max(1, round(settings.n_minibatches * len(rollout.lengths) / self.ladder.tables))
-        if not (batches := minibatches(rollout, advantages, count)):
+        if not (batches := minibatches(rollout, advantages, count, settings.episode_weight)):
             return
         self._update_learning_rate(self.policy.optimizer)
         figures = IMITATION_FIGURES if settings.imitate else PPO_FIGURES

@@ -98,7 +98,7 @@ class Run(Section):
     def network_options(self) -> Options:
         """The variant that the network is built for: the run's own, with any field that only rungs show."""
         board = dict(self.options)
-        for name, value in (option for rung in self.ladder for option in rung.items()):
+        for name, value in {repr(each): each for rung in self.ladder for each in rung.items()}.values():
             with suppress(InputError):  # An option that is impossible alone adds no field alone.
                 has, would_have = (
                     spaces_of(self.env, "tokens", each)[0] for each in (board, board | {name: value})

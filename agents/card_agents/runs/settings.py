@@ -33,6 +33,9 @@ class Episodes(Section):
     review_share: float = setting(
         0.2, "Of a ladder's rollouts, the share that go back to passed rungs.", 0, 0.9
     )
+    episode_weight: float = setting(
+        0.0, "Every choice is also credited with its episode's whole return, at this weight.", 0, 100
+    )
     imitate: Literal["", "expert", "expert_games"] = setting(
         "", "Learn from labels: `expert` in the agent's own games, or `expert_games` by reading the expert's."
     )

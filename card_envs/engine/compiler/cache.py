@@ -66,9 +66,9 @@ class DirectCall:
 
     def _first_call(self, *arguments: Any) -> Any:
         kernel = self._kernel()
-        is_compiled = hasattr(kernel, "compile")  # It is not under NUMBA_DISABLE_JIT.
-        self.call = kernel.compile(tuple(map(numba.typeof, arguments))) if is_compiled else kernel
-        return self.call(*arguments)
+        result, signatures = kernel(*arguments), getattr(kernel, "signatures", ())  # None if JIT is disabled.
+        self.call = kernel.get_overload(signatures[0]) if len(signatures) == 1 else kernel
+        return result
 
     def __reduce__(self) -> tuple[Any, ...]:
         return DirectCall, (self._kernel,)

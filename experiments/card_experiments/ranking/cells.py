@@ -63,7 +63,7 @@ class LadderCell:
 
     def execute(self, folder: Path) -> dict[str, Any]:
         run = self.run
-        train_if_needed(run, folder)
+        train_if_needed(run, folder, with_curve=not self.is_tuning)
         policy = find_policy(folder, run.env, run.network_options, device=run.device)
         policy.set_random_seed(run.seed)
         runner, scores, merits = runner_for(policy), list[float](), list[float]()

@@ -108,9 +108,10 @@ class RunFolder:
         write_atomically(self.path / METRICS, text.getvalue())
         add_events(self.path / EVENTS, checkpoint.rows)
 
-    def finish(self, run: Run, checkpoint: Checkpoint) -> None:
+    def finish(self, run: Run, checkpoint: Checkpoint, with_curve: bool) -> None:
         self.save(checkpoint)
-        draw_curve(self.path / CURVE, run, checkpoint.rows)
+        if with_curve:
+            draw_curve(self.path / CURVE, run, checkpoint.rows)
         notes = {"steps": checkpoint.steps} | ({"probe": checkpoint.probe} if checkpoint.probe else {})
         write_tensors(self.path / WEIGHTS, checkpoint.weights, notes)
         (self.path / CHECKPOINT).unlink()

@@ -37,6 +37,7 @@ def carry_out(
     overwrite: bool = False,
     progress: bool = False,
     callback: BaseCallback | None = None,
+    with_curve: bool = True,
 ) -> bool:
     """Train in `path`, and say whether the run is finished. `check_model` comes first, once for all seeds."""
     if resume and overwrite:
@@ -50,7 +51,7 @@ def carry_out(
         if first is not None:
             folder.refuse_if_used(overwrite)
             folder.start(run, first)
-        _run_stages(run, folder, progress, [] if callback is None else [callback])
+        _run_stages(run, folder, progress, [] if callback is None else [callback], with_curve)
     return folder.has(WEIGHTS)
 
 
@@ -76,7 +77,9 @@ def _fitting(run: Run, checkpoint: Checkpoint, path: Path) -> Checkpoint:
     return checkpoint
 
 
-def _run_stages(run: Run, folder: RunFolder, progress: bool, callbacks: list[BaseCallback]) -> None:
+def _run_stages(
+    run: Run, folder: RunFolder, progress: bool, callbacks: list[BaseCallback], with_curve: bool
+) -> None:
     checkpoint, stages = _fitting(run, folder.last_checkpoint(), folder.path), run.stages()
     with tqdm(
         total=run.steps,
@@ -97,7 +100,7 @@ def _run_stages(run: Run, folder: RunFolder, progress: bool, callbacks: list[Bas
             _run_stage(run, stage, checkpoint, recorder, callbacks)
             if checkpoint.steps < stage.end:
                 return  # The caller's callback has stopped the run.
-    folder.finish(run, checkpoint)
+    folder.finish(run, checkpoint, with_curve)
     if progress and checkpoint.rung < len(run.ladder):
         tqdm.write(
             f"The run ended on rung {checkpoint.rung + 1} of {len(run.ladder) + 1}, and so never "

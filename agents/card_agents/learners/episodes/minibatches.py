@@ -43,12 +43,19 @@ def split_tables(
             yield observations[: steps[rows[-1]] + 1].take(tables, 1), own, rows
 
 
-def minibatches(rollout: Rollout, advantages: Array, count: int) -> list[Minibatch]:
+def _standardised(values: Array, sample: Array) -> Array:
+    return ((values - sample.mean()) / (sample.std() + np.float32(1e-8))).astype(np.float32)
+
+
+def minibatches(
+    rollout: Rollout, advantages: Array, count: int, episode_weight: float = 0
+) -> list[Minibatch]:
     """Up to `count`, of about as many steps each. Episodes of like length go together, to spare padding."""
     if not rollout.is_choice.any():
         return []
-    of_choices = advantages[rollout.is_choice]
-    normalised = (advantages - of_choices.mean()) / (of_choices.std() + np.float32(1e-8))
+    # A short horizon hides what a choice brings much later. The return shows it, and is only noise to the rest.
+    normalised = _standardised(advantages, advantages[rollout.is_choice])
+    normalised += episode_weight * _standardised(rollout.returns, rollout.returns)
     columns = [rollout.masks, rollout.actions, rollout.log_probs, normalised, rollout.values + advantages]
     columns += [] if rollout.labels is None else [rollout.labels]
     columns = [column.reshape(-1, *column.shape[2:]) for column in columns]
