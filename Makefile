@@ -42,13 +42,14 @@ test-oldest: .venvs/oldest/.installed
 	touch $@
 
 # Each trainer has an environment of its own, since their requirements clash. `make test-rllib` tests one.
-TRAINERS := gymnax jax rllib supersuit tianshou torchrl
+TRAINERS := gymnax jax rllib supersuit tianshou torchrl trl
 NEEDS_gymnax := ".[gymnax]"
 NEEDS_jax := ".[jax]" optax
 NEEDS_rllib := . "ray[rllib]" torch
 NEEDS_supersuit := ".[pettingzoo]" stable-baselines3 supersuit
 NEEDS_tianshou := ".[tianshou]"
 NEEDS_torchrl := . torchrl
+NEEDS_trl := ".[inspect]" torch trl
 .PHONY: $(TRAINERS:%=test-%)
 
 test-trainers: $(TRAINERS:%=test-%)

@@ -23,6 +23,7 @@ EXTRAS = {
     "jax": ("jax",),
     "gymnax": ("gymnax",),
     "tianshou": ("tianshou",),
+    "inspect": ("inspect_ai",),
     "peers": ("popgym",),
 }
 

@@ -102,15 +102,36 @@ def make_gymnax(env_id: str, **options: Any) -> "GymnaxEnv":
     return GymnaxEnv(resolve_id(env_id), **_batch_keywords(env_id, options))
 
 
-def make_text(env_id: str, history: int | None = None, **options: Any) -> "TextEnv":
+def make_text(
+    env_id: str,
+    history: int | None = None,
+    *,
+    style: str = "full",
+    notepad: int | None = None,
+    ms_per_token: float | None = None,
+    regret: bool = False,
+    illegal_penalty: float = 0.0,
+    **options: Any,
+) -> "TextEnv":
     """A Gymnasium environment whose observations and actions are text, with a step for each real choice.
 
-    The first observation gives the rules, and each later one what is new. With `history=K`, each is instead
-    a whole prompt: the rules, the K messages before, and the new one.
+    The first observation gives the rules, and each later one what is new.
+
+    Args:
+        env_id: The id to play.
+        history: Make each observation a whole prompt: the rules, so many earlier messages, and the new one.
+        style: "full", or "compact" for far fewer tokens.
+        notepad: Make each a whole prompt too, with so many characters that the agent last wrote for itself.
+        ms_per_token: In a game against the clock, the time that each token of an answer takes.
+        regret: Put each answer's exact regret in `info["regret"]`, in the units of `action_values`.
+        illegal_penalty: What an illegal answer takes from the reward.
+        **options: Options of the environment.
     """
     from card_envs.adapters.text.env import TextEnv
+    from card_envs.adapters.text.settings import TextSettings
 
-    return TextEnv(resolve_id(env_id), history, **options)
+    settings = TextSettings(style, history, notepad, ms_per_token)
+    return TextEnv(resolve_id(env_id), settings, regret, illegal_penalty, **options)
 
 
 def scripted(name: str, env_id: str, seat: int | None = None, **options: Any) -> "ScriptedPolicy":

@@ -78,6 +78,7 @@ from card_envs.engine.helpers.english import (
     listed,
     sentence,
     who,
+    winners,
 )
 from card_envs.engine.helpers.seats import left_of, seat_seen_from, share_of_win
 from card_envs.engine.helpers.streams import (
@@ -192,5 +193,6 @@ __all__ = [
     "true_state",
     "uniform",
     "who",
+    "winners",
     "word_below",
 ]

@@ -20,6 +20,7 @@ from card_experiments import evaluate
 from card_experiments.evaluation.scoring import compare
 from support.suite import BATCHED_IDS, Player, every_batched_id, every_id, hooks, make, over, stopped_clock
 
+STYLES = ("full", "compact")
 SMALL = "CardEnvs/ConcentrationSmall-v0"
 READER = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "text_reader.py"))
 
@@ -83,20 +84,23 @@ class Scrambled(gym.Wrapper):
 
 
 @every_batched_id
-def test_redealing_what_the_seat_cannot_see_changes_no_word(env_id):
-    honest, scrambled = make_text(env_id), make_text(env_id)
+@pytest.mark.parametrize("style", STYLES)
+def test_redealing_what_the_seat_cannot_see_changes_no_word(env_id, style):
+    honest, scrambled = make_text(env_id, style=style), make_text(env_id, style=style)
     scrambled.env = Scrambled(scrambled.env, env_id)
     assert [step[0] for step in random_game(scrambled)] == [step[0] for step in random_game(honest)]
     assert scrambled.env.changes > 0
 
 
-def test_the_other_names_are_told_once_and_the_other_hands_only_while_face_up():
-    first, introduction, *play = (step[0] for step in random_game(make_text("CardEnvs/Menagerie-v0")))
+@pytest.mark.parametrize("style", STYLES)
+def test_the_other_names_are_told_once_and_the_other_hands_only_while_face_up(style):
+    menagerie = make_text("CardEnvs/Menagerie-v0", style=style)
+    first, introduction, *play = (step[0] for step in random_game(menagerie))
     others = re.findall(r"(\w+) for player", re.search("All have picked.*", introduction)[0])
     assert len(others) == 3 and len(play) > 5 and "Names picked" in first
     assert not any(name in text.partition("Legal moves")[0] for text in play for name in others)
 
-    env = make_text("CardEnvs/CardLottery-v0")
+    env = make_text("CardEnvs/CardLottery-v0", style=style)
     for text, *_, info in random_game(env):
         hand = np.flatnonzero(env.env.unwrapped.batch.view()["hand"][0])
         state = [line for line in text.rpartition("picked up")[2].splitlines() if " led " not in line]
@@ -114,12 +118,16 @@ def test_the_other_names_are_told_once_and_the_other_hands_only_while_face_up():
         {"players": 2, "recall": True, "match": "rank_color"},
         {"study": True, "delay": 5, "decoys": True, "ranks": 2, "decks": 2, "match": "card"},
         {"study": True, "delay": 5, "decoys": True, "view": "events", "recall": True},
+        {"study": True, "swaps": 9, "view": "events", "delay": 2, "decoys": True},
+        {"study": True, "swaps": 9},
+        {"study": True, "swaps": 9, "swaps_shown": True},
     ],
     ids=str,
 )
-def test_a_reader_of_the_text_alone_knows_all_that_greedy_knows(options):
+@pytest.mark.parametrize("style", STYLES)
+def test_a_reader_of_the_text_alone_knows_all_that_greedy_knows(options, style):
     """`greedy` plays from observations. Each of its moves is one that the reader would consider."""
-    env, plain = make_text(SMALL, **options), make(SMALL, **options)
+    env, plain = make_text(SMALL, style=style, **options), make(SMALL, **options)
     narrowed = 0
     for seed in range(15):
         greedy = Player(card_envs.scripted("greedy", SMALL, **options))
@@ -137,12 +145,10 @@ def test_a_reader_of_the_text_alone_knows_all_that_greedy_knows(options):
 
 
 def test_that_reader_scores_what_greedy_scores_unless_its_history_is_cut():
-    reader, greedy = compare(
-        {"reader": READER["Reader"](), "greedy": "greedy"}, SMALL, 150, text=True
-    ).results
+    reader, greedy = compare({"reader": READER["Reader"](), "greedy": "greedy"}, SMALL, 150).results
     gap = reader["differences"]["greedy"]["score"]
     assert gap["low"] <= 0 <= gap["high"] and gap["high"] - gap["low"] < 0.05
-    assert (reader["illegal_action_rate"], reader["text"]) == (0, {"history": None}) and "text" not in greedy
+    assert (reader["illegal_action_rate"], reader["text"]["history"]) == (0, None) and "text" not in greedy
     none, some, everything = (evaluate(READER["read"], SMALL, 30, history=k)["score"] for k in (0, 4, 64))
     assert none["high"] < some["low"] and some["high"] < everything["low"]
 
@@ -251,12 +257,8 @@ def test_the_command_line_scores_a_reader_and_names_a_mistake(cli):
     Path("talker.py").write_text("def mute(text):\n    return ''\n\ndef plain(obs, mask):\n    return 0\n")
     line = "evaluate Lottery talker:mute expert --episodes 10"
     mute, expert = cli.json(f"{line} --history 1")
-    assert (mute["illegal_action_rate"], mute["text"], expert["illegal_action_rate"]) == (
-        1,
-        {"history": 1},
-        0,
-    )
-    assert "--text" in cli.refusal(line)
+    assert (mute["illegal_action_rate"], mute["text"]["history"], expert["illegal_action_rate"]) == (1, 1, 0)
+    assert cli.json(line)[0]["return"] == mute["return"]
     assert "history got -1" in cli.refusal(f"{line} --history -1")
     assert "f(text)" in cli.refusal("evaluate Lottery talker:plain --text")
     assert "none is given" in cli.refusal("evaluate Lottery expert --text")

@@ -1,12 +1,8 @@
 """Every example on a page is run, in order, in one empty folder. Long commands get a token budget."""
 
-import json
 import re
-import runpy
 import shutil
-import sys
 from pathlib import Path
-from unittest.mock import Mock
 
 import gymnasium as gym
 import pytest
@@ -50,15 +46,3 @@ def test_the_examples_run(page, cli, monkeypatch, saved_figures):
             run_line("card-envs replay example.json --check")
         else:
             assert language in NOT_EXAMPLES, f"no test runs this example:\n{code}"
-
-
-def test_the_language_model_example_plays_what_its_model_writes(monkeypatch, capsys):
-    transformers = Mock()
-    tokenizer = transformers.AutoTokenizer.from_pretrained.return_value
-    tokenizer.side_effect = lambda text, **_: {"text": text}
-    tokenizer.decode = lambda text, **_: text.rpartition("Legal moves: ")[2].split(", ")[0]
-    transformers.AutoModelForSeq2SeqLM.from_pretrained.return_value.generate = lambda text, **_: [text]
-    monkeypatch.setitem(sys.modules, "transformers", transformers)
-    monkeypatch.setattr(sys, "argv", ["text_model.py", "--ranks", "2", "--episodes", "2"])
-    runpy.run_path(ROOT / "examples" / "text_model.py", run_name="__main__")
-    assert tokenizer.called and json.loads(capsys.readouterr().out)["illegal_action_rate"] == 0

@@ -46,15 +46,6 @@ class EpisodicFunction:
         return True
 
 
-class TextAgent(EpisodicFunction):
-    """`f(text) -> answer`."""
-
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        if not self.takes(1):
-            raise InputError(f"an agent that reads is a function f(text), and {self.identity} is not")
-
-
 class FunctionPolicy(EpisodicFunction):
     """`f(obs, mask) -> action`. It may keep a memory, so as a learner it plays one table at a time."""
 
@@ -62,8 +53,7 @@ class FunctionPolicy(EpisodicFunction):
         super().__init__(function)
         if not self.takes(2):
             raise InputError(
-                f"a policy is a function f(obs, mask), and {self.identity} is not. "
-                "To evaluate an agent f(text), give text=True or --text"
+                f"an agent is a function f(obs, mask) or f(text), and {self.identity} is neither"
             )
         self.is_told = self._takes_start or callable(self._reset)
         self._watch, self._calls = InputWatch(), 0

@@ -27,7 +27,7 @@ _BEFORE_A_MOVE = (
     "|choose|pick|select|play|turn|flip|over|lead|take|call|propose|bet|text|textbf"
 )
 
-_THINKING = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning|scratchpad)[>\]]")
+_THINKING = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning|scratchpad)[>\]]", re.IGNORECASE)
 _JSON = re.compile(r"[\[{].*[\]}]", re.DOTALL)
 _TAGGED = re.compile(rf"<(?:{_LABELS})>([^<]*)(?:</\w+>)?|\\boxed\{{([^}}]*)")
 _SENTENCE = re.compile(r"\S+(?:[^\S\n].*?(?:[.!?](?=\s)|,(?= so\b)|$))?", re.MULTILINE)  # "1." ends none.
@@ -44,6 +44,12 @@ _SECOND_THOUGHT = re.compile(r"(?:^|\n)\W*(?:no(?:t really)?\b(?! \w)|wait, |act
 _NUMBER = r"(?:(?<!\w)-)?\.?\d+(?:[.,]\d+)*"  # So that -3 and 3.5 hold no 3.
 _PUNCTUATION = re.escape("!\"#$'()*,-.:;=>[\\]`{}\u2018\u2019\u201c\u201d\ufe0f")
 _WORD = re.compile(rf"{_NUMBER}|[^\W\d_]+|[^\w\s{_PUNCTUATION}]")  # Signs such as ? and ~ have meaning.
+
+
+def after_thinking(answer: str) -> str:
+    """What follows the last block of thinking. If that is never closed, nothing does."""
+    *slashes, text = _THINKING.split(answer)
+    return "" if slashes and slashes[-1] != "/" else text
 
 
 class AnswerReader:
@@ -78,9 +84,7 @@ class AnswerReader:
 
     def _sentences(self, answer: str) -> list[str]:
         """Those after the thinking, in lower case. A tag or a box becomes a label."""
-        *slashes, text = _THINKING.split(answer.lower())
-        if slashes and slashes[-1] != "/":
-            return []
+        text = after_thinking(answer).lower()
         text = text if len(text) <= LONGEST_ANSWER else f"…{text[-LONGEST_ANSWER:]}"
         text = _TAGGED.sub(r"\nanswer: \1\2\n", _JSON.sub(self._json_as_a_line, text))
         sentences = _UNFINISHED.sub(": ", "\n".join(_SENTENCE.findall(text))).splitlines()

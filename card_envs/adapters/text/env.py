@@ -1,8 +1,8 @@
 """A Gymnasium environment whose observations and actions are text."""
 
+import copy
 import string
-from collections import deque
-from importlib import import_module
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
@@ -10,67 +10,65 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Text
 
-from card_envs.adapters.text.answers import HOW_TO_ANSWER, LONGEST_ANSWER, AnswerReader
-from card_envs.engine.definition.options import integer
-from card_envs.engine.definition.protocols import View
+from card_envs.adapters.text.answers import LONGEST_ANSWER
+from card_envs.adapters.text.conversation import Conversation
+from card_envs.adapters.text.narrator import Narrator
+from card_envs.adapters.text.settings import TextSettings
+from card_envs.engine.definition.options import FLAG, number
 from card_envs.engine.definition.records import Array
 from card_envs.engine.definition.variant import Variant
-from card_envs.engine.helpers.english import sentence
 from card_envs.engine.runtime.masked import masked_space, with_mask
+from card_envs.engine.runtime.snapshots import Snapshot
 from card_envs.errors import InputError
 
-MAX_HISTORY = 10_000
 _LONGEST_OBSERVATION = 2**24
+_ROUNDING = 1e-9  # Values that differ by less are equal.
 
 
-class _PlainNarration:
-    """For a game with no `narration` module: its package's docstring, and its `text` at every step."""
+def why_no_regret(variant: Variant) -> str | None:
+    """Why `action_values` is not there for this game and these options, or None if it is."""
+    if not variant.game.offers("truth", "action_values"):
+        return f"{variant.game.name} has no exact solver"
+    return getattr(variant.options, "why_unsolvable", lambda: None)()
 
-    def __init__(self, variant: Variant) -> None:
-        self._game = variant.game
 
-    def rules(self, options: Any, seat: int) -> str:
-        return (import_module(self._game.package).__doc__ or f"You are playing {self._game.name}.").strip()
-
-    def events(self, options: Any, before: View | None, view: View, seat: int) -> list[str]:
-        return [self._game.module("text").describe(options, view, seat)]
-
-    def situation(self, options: Any, view: View, seat: int) -> list[str]:
-        return []
+@dataclass
+class _Episode:
+    conversation: Conversation
+    reward: float = 0.0  # Since the last answer, or from before the first.
+    ended: tuple[bool, bool] = (False, False)
+    info: dict[str, Any] = field(default_factory=dict)
 
 
 class TextEnv(gym.Env):
     """The learner's seat of an id, in words. See `make_text`.
 
-    All that it writes comes from that seat's observations and masks: it never looks at the table.
+    All that it writes comes from that seat's observations and masks.
     """
 
-    def __init__(self, env_id: str, history: int | None = None, **options: Any) -> None:
-        integer(0, MAX_HISTORY).or_none().check("history", history)
+    def __init__(
+        self, env_id: str, settings: TextSettings, regret: bool, illegal_penalty: float, **options: Any
+    ) -> None:
+        FLAG.check("regret", regret)
+        number(0, 1e9).check("illegal_penalty", illegal_penalty)
         env: Any = gym.make(env_id, disable_env_checker=True, **options)
         self.env = env
         self.variant = variant = env.unwrapped.variant
-        self.metadata, self.render_mode = dict(self.env.metadata), self.env.render_mode
-        self._seat, self._masked = variant.options.learner_seat, variant.mask_in_observation
-        self._names = list(variant.options.action_names(self._seat))
+        if regret and (reason := why_no_regret(variant)):
+            raise InputError(f"there is no regret, since {reason}")
+        self.metadata, self.render_mode = dict(env.metadata), env.render_mode
+        self._gives_regret, self._penalty = regret, illegal_penalty
         self._refuses_illegal = env.spec.kwargs.get("on_illegal") == "raise"
-        narration = self._narration()
-        self.rules = f"{narration.rules(variant.options, self._seat)}\n{HOW_TO_ANSWER}"
-        spellings = (
-            narration.spellings(variant.options, self._seat) if hasattr(narration, "spellings") else {}
-        )
-        self._read = AnswerReader(self._names, spellings)
-        self._history: deque[str] | None = None if history is None else deque(maxlen=history)
+        self._narrator = narrator = Narrator(variant, settings)
+        self.rules = narrator.rules
 
-        characters = "".join(sorted({*string.printable, *self.rules, *"".join(self._names)}))
-        self.action_space = Text(LONGEST_ANSWER, min_length=0, charset=characters)
+        characters = "".join(sorted({*string.printable, *self.rules, *"".join(narrator.names)}))
+        self.action_space = Text(LONGEST_ANSWER + (settings.notepad or 0), min_length=0, charset=characters)
         text = Text(_LONGEST_OBSERVATION, charset=characters)
-        self.observation_space = masked_space(text, len(self._names)) if self._masked else text
-        self._mask: Array | None = None  # None while no answer is due.
-
-    def _narration(self) -> Any:
-        game = self.variant.game
-        return game.module("narration") if game.has("narration") else _PlainNarration(self.variant)
+        self.observation_space = (
+            masked_space(text, len(narrator.names)) if variant.mask_in_observation else text
+        )
+        self._episode = _Episode(Conversation(narrator))
 
     @property
     def np_random_seed(self) -> int:
@@ -82,83 +80,89 @@ class TextEnv(gym.Env):
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         self.np_random = self.env.np_random
-        self._view: View | None = None
-        self._reward, self._answers = 0.0, 0
-        if self._history is not None:
-            self._history.clear()
-        lines, info = self._until_a_choice((observation, 0.0, False, False, info))
-        self._last_info = dict(info)
-        if any(self._ended):
-            # A reset cannot end a game, so one with no choice at all ends at its first step.
-            info["action_mask"] = np.eye(len(self._names), dtype=np.int8)[-1]
-        return self._tell(lines, info, is_over=False), info
+        self._episode = episode = _Episode(Conversation(self._narrator))
+        self._play(self._see(observation, 0.0, False, False, info), elapsed_ms=info.get("elapsed_ms", 0))
+        if any(episode.ended):
+            episode.conversation.ask_to_wait()
+        return self._told({})
 
     def step(self, action: str) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self._mask is None:
+        episode, conversation = self._episode, self._episode.conversation
+        if not conversation.offered.any():
             raise ResetNeeded("no game is being played: call reset")
-        if not isinstance(action, str):
-            raise InputError(f"an answer is text; got {action!r}")
-        move = self._read(action)
-        is_illegal = move is None or not self._mask[move]
-        fault = (
-            "your answer was not one clear move"
-            if move is None
-            else f"{self._names[move]} was not a legal move"
-        )
-        if is_illegal and self._refuses_illegal:
-            raise InputError(f"{fault}; the legal moves are {', '.join(self._legal_moves(self._mask))}")
-        lines: list[str]
-        if any(self._ended):
-            lines, info, executed = [], self._last_info, len(self._names) - 1
+        first = conversation.hear(action, self.np_random, self._refuses_illegal)
+        if any(episode.ended):
+            regret = 0.0
+            conversation.close()
         else:
-            result = self.env.step(
-                self.np_random.choice(np.flatnonzero(self._mask)) if move is None else move
-            )
-            executed = result[4]["executed_action"]
-            lines, info = self._until_a_choice(result)
-        if is_illegal:
-            lines.insert(0, sentence(f"{fault}, so {self._names[executed]} was played for you"))
-        if self._history is not None:
-            # The move, not the answer: an agent cannot leave itself notes there.
-            self._history.append(f"{self._message}\nYour move: {self._names[executed]}")
-        self._answers += 1
-        info.update(illegal_action=is_illegal, executed_action=executed)
-        reward, self._reward = self._reward, 0.0
-        return self._tell(lines, info, is_over=any(self._ended)), reward, *self._ended, info
+            regret = self._play(first)
+        own: dict[str, Any] = {
+            "illegal_action": conversation.is_illegal,
+            "executed_action": conversation.move,
+        }
+        if conversation.is_late or self._narrator.settings.ms_per_token is not None:
+            own["dropped_action"] = conversation.is_late
+        text, info = self._told(own | ({"regret": regret} if self._gives_regret else {}))
+        reward, episode.reward = episode.reward - self._penalty * conversation.is_illegal, 0.0
+        return text, reward, *episode.ended, info
 
-    def _until_a_choice(self, result: tuple[Any, ...]) -> tuple[list[str], dict[str, Any]]:
-        """Take in a step's result, and play on through the steps that allow only one move."""
-        narration, options, lines, elapsed_ms = self._narration(), self.variant.options, [], 0
-        dropped = {"dropped_action": True} if result[4].get("dropped_action") else {}
-        while True:
-            observation, reward, terminated, truncated, info = result
-            before, self._view = self._view, self.env.unwrapped.decode(observation)
-            lines += narration.events(options, before, self._view, self._seat)
-            self._reward, self._ended = self._reward + reward, (terminated, truncated)
-            elapsed_ms += info.get("elapsed_ms", 0)
-            legal = np.flatnonzero(info["action_mask"])
-            if terminated or truncated or len(legal) > 1:
-                lines += narration.situation(options, self._view, self._seat)
-                return lines, info | dropped | ({"elapsed_ms": elapsed_ms} if "elapsed_ms" in info else {})
-            if legal[0] != len(self._names) - 1:
-                lines.append(f"You had only one legal move: {self._names[legal[0]]}.")
-            result = self.env.step(legal[0])
+    def _play(self, action: int | None, elapsed_ms: int = 0) -> float:
+        """Play on until an answer is due, and give the regret of all those actions."""
+        regret = 0.0
+        while action is not None:
+            if self._gives_regret and self._episode.info["action_mask"].sum() > 1:
+                values = self.action_values()
+                regret += lost if (lost := float(np.nanmax(values) - values[action])) > _ROUNDING else 0.0
+            action = self._see(*self.env.step(action))
+            elapsed_ms += self._episode.info.get("elapsed_ms", 0)
+        if "elapsed_ms" in self._episode.info:
+            self._episode.info["elapsed_ms"] = elapsed_ms
+        return regret
 
-    def _legal_moves(self, mask: Array) -> tuple[str, ...]:
-        return tuple(self._names[action] for action in np.flatnonzero(mask))
+    def _see(
+        self, observation: Any, reward: float, terminated: bool, truncated: bool, info: dict[str, Any]
+    ) -> int | None:
+        episode, view = self._episode, self.env.unwrapped.decode(observation)
+        episode.reward, episode.ended, episode.info = episode.reward + reward, (terminated, truncated), info
+        is_late = info.get("dropped_action", False)
+        if terminated or truncated:
+            episode.conversation.see_end(view, not terminated, is_late)
+            return None
+        return episode.conversation.see(view, info["action_mask"], is_late)
 
-    def _tell(self, lines: list[str], info: dict[str, Any], is_over: bool) -> Any:
-        self._mask = None if is_over else info["action_mask"].copy()
-        info["legal_moves"] = () if is_over else self._legal_moves(info["action_mask"])
-        closing = "The game is over." if is_over else f"Legal moves: {', '.join(info['legal_moves'])}"
-        self._message = "\n".join([*lines, closing])
-        if self._history is None:
-            parts = [self.rules] * (self._answers == 0)
-        else:
-            gap = ["(Earlier messages are no longer shown.)"] * (self._answers > len(self._history))
-            parts = [self.rules, *gap, *self._history]
-        text = "\n\n".join([*parts, self._message])
-        return with_mask(text, info["action_mask"]) if self._masked else text
+    def _told(self, own: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        conversation, info = self._episode.conversation, self._episode.info | own
+        info["legal_moves"], text = conversation.legal_moves, conversation.prompt()
+        info["action_mask"] = (conversation.offered if info["legal_moves"] else info["action_mask"]).copy()
+        return with_mask(text, info["action_mask"]) if self.variant.mask_in_observation else text, info
+
+    def get_state(self) -> Snapshot:
+        """A snapshot of the game and of the conversation. It holds the hidden cards."""
+        inner = self.env.unwrapped.get_state()
+        own = self._narrator.settings, copy.deepcopy(self._episode), self.np_random.bit_generator.state
+        return replace(inner, adapter=_TextState(inner.adapter, *own))
+
+    def set_state(self, state: Snapshot) -> None:
+        """Go on from what `get_state` returned, on a text environment with the same options and settings."""
+        own = getattr(state, "adapter", None)
+        if not isinstance(own, _TextState) or own.settings != self._narrator.settings:
+            raise InputError("set_state takes what get_state returned, on a text environment like this one")
+        if not self.env.unwrapped.batch.is_dealt:
+            self.reset()  # Gymnasium's wrappers refuse a step before that.
+        self.env.unwrapped.set_state(replace(state, adapter=own.inner))
+        self._episode, self.np_random.bit_generator.state = copy.deepcopy(own.episode), own.generator
+
+    def true_state(self) -> dict[str, Array]:
+        """As that of the environment inside."""
+        return self.env.unwrapped.true_state()
+
+    def redeal(self, seed: Any = None) -> None:
+        """As that of the environment inside."""
+        self.env.unwrapped.redeal(seed)
+
+    def action_values(self, seat: int | None = None) -> Array:
+        """As that of the environment inside."""
+        return self.env.unwrapped.action_values(seat)
 
     def extra_metrics(self) -> dict[str, float]:
         """Those of the environment inside."""
@@ -169,3 +173,11 @@ class TextEnv(gym.Env):
 
     def close(self) -> None:
         self.env.close()
+
+
+@dataclass(frozen=True)
+class _TextState:
+    inner: Any
+    settings: TextSettings
+    episode: _Episode
+    generator: Any

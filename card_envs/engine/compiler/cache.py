@@ -66,7 +66,7 @@ class DirectCall:
 
     def _first_call(self, *arguments: Any) -> Any:
         kernel = self._kernel()
-        result, signatures = kernel(*arguments), getattr(kernel, "signatures", ())  # None if JIT is disabled.
+        result, signatures = kernel(*arguments), getattr(kernel, "signatures", [])  # Without JIT it has none.
         self.call = kernel.get_overload(signatures[0]) if len(signatures) == 1 else kernel
         return result
 

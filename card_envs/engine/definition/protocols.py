@@ -98,7 +98,7 @@ class Drawing(Protocol):
 
 
 class Narration(Protocol):
-    """`narration.py`, which tells the game to agents that read. `spellings` is optional."""
+    """`narration.py`, which tells the game to agents that read. The last three parts are optional."""
 
     def rules(self, options: Any, seat: int, /) -> str:
         """The rules, as the first message gives them."""
@@ -111,6 +111,31 @@ class Narration(Protocol):
 
     def spellings(self, options: Any, seat: int, /) -> Mapping[str, int]:
         """Other ways to write an action than its name."""
+
+    def result(self, options: Any, view: View, seat: int, /) -> list[str]:
+        """Sentences on who has won, from the last observation."""
+
+    def tick_ms(self, options: Any, /) -> float:
+        """How long one tick of the options' `trial_clock` lasts, which `ms_per_token` needs."""
+
+
+class Compact(Protocol):
+    """`compact.py`, for the compact style. Every part is optional, and takes the place of `narration`'s."""
+
+    def rules(self, options: Any, seat: int, /) -> str:
+        """As `Narration.rules`."""
+
+    def events(self, options: Any, before: View | None, view: View, seat: int, /) -> list[str]:
+        """As `Narration.events`."""
+
+    def situation(self, options: Any, view: View, seat: int, /) -> list[str]:
+        """As `Narration.situation`."""
+
+    def offered(self, options: Any, view: View, mask: Array, /) -> Array:
+        """The part of the mask that the reader chooses from. A single move is played without asking."""
+
+    def moves(self, options: Any, view: View, /) -> str | None:
+        """Those moves in a few words, or None to list them."""
 
 
 class Truth(Protocol):

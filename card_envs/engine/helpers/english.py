@@ -64,6 +64,13 @@ def by_seat(values: Iterable[object], names: Sequence[str] | None = None) -> str
     return listed(f"{value} for {names[seat] if names else who(seat)}" for seat, value in enumerate(values))
 
 
+def winners(standings: Iterable[int]) -> str:
+    """The sentence that names the seats with the highest standing."""
+    values = list(standings)
+    best = [who(offset) for offset, value in enumerate(values) if value == max(values)]
+    return sentence(" and ".join(best) + (" won" if len(best) == 1 else " share the win"))
+
+
 def card_spellings(card: int) -> list[str]:
     """Other ways to write a card than `card_name`."""
     suit, rank = divmod(card, RANKS)

@@ -120,6 +120,12 @@ def events(options: CardLotteryOptions, before: View | None, view: View, seat: i
     return lines
 
 
+def result(options: CardLotteryOptions, view: View, seat: int) -> list[str]:
+    held, names = view["holding"], _names(options, seat)
+    losers = [names[offset] for offset in np.flatnonzero((held == held.max()) & (held > 0))]
+    return [sentence(f"{' and '.join(losers) or 'nobody'} lost")]
+
+
 def situation(options: CardLotteryOptions, view: View, seat: int) -> list[str]:
     names, phase = _names(options, seat), view["phase"]
     leader = names[int(view["leader"])]

@@ -17,6 +17,7 @@ from card_envs.authoring import (
     listed,
     sentence,
     who,
+    winners,
 )
 from card_envs.games.concentration.constants import (
     DECOY,
@@ -73,7 +74,8 @@ def spellings(options: ConcentrationOptions, seat: int) -> dict[str, int]:
     return {f"{word}{slot}": slot for slot in range(options.slots) for word in ("", "position ")}
 
 
-def _face(options: ConcentrationOptions, face: int) -> str:
+def face_name(options: ConcentrationOptions, face: int) -> str:
+    """Such as "a red king"."""
     if options.match == "rank":
         return a_card(RANK_WORDS[face - 1])
     if options.match == "card":
@@ -83,7 +85,7 @@ def _face(options: ConcentrationOptions, face: int) -> str:
     return a_card(COLOR_WORDS[color], "card" if options.match == "color" else RANK_WORDS[rank])
 
 
-def _shown(options: ConcentrationOptions, before: View | None, view: View) -> tuple[int, dict[int, int]]:
+def shown(options: ConcentrationOptions, before: View | None, view: View) -> tuple[int, dict[int, int]]:
     """What has just happened, and the faces that it shows, by slot."""
     if options.view == "events":
         others = [view["other"]] if view["outcome"] == SWAPPED else []
@@ -98,18 +100,27 @@ def _shown(options: ConcentrationOptions, before: View | None, view: View) -> tu
 
 
 def events(options: ConcentrationOptions, before: View | None, view: View, seat: int) -> list[str]:
-    outcome, faces = _shown(options, before, view)
+    outcome, faces = shown(options, before, view)
     if outcome == NOTHING:
         return []
     if outcome == SWAPPED:
         return [f"Swap: the cards in slots {' and '.join(map(str, faces))} change places."]
-    cards = listed(f"slot {slot} shows {_face(options, face)}" for slot, face in faces.items())
+    cards = listed(f"slot {slot} shows {face_name(options, face)}" for slot, face in faces.items())
     mover = int(view["mover"])
     return [
         sentence(
             _EVENTS[outcome].format(mover=who(mover), missed=who((mover - 1) % options.players), cards=cards)
         )
     ]
+
+
+def is_known(view: View) -> Array:
+    """With `recall`, the slots whose cards lie face down and have been seen."""
+    return (view["status"] == FACE_DOWN) & (view["face"] > 0)
+
+
+def result(options: ConcentrationOptions, view: View, seat: int) -> list[str]:
+    return [winners(view["pairs"])] * (options.players > 1)
 
 
 def situation(options: ConcentrationOptions, view: View, seat: int) -> list[str]:
@@ -120,7 +131,7 @@ def situation(options: ConcentrationOptions, view: View, seat: int) -> list[str]
             f"Slots known to match the card that is up: {partners}. Other slots seen before: {seen}."
         )
     elif options.recall:
-        known = np.flatnonzero((view["status"] == FACE_DOWN) & (view["face"] > 0))
-        cards = listed(f"slot {slot} holds {_face(options, view['face'][slot])}" for slot in known)
+        known = np.flatnonzero(is_known(view))
+        cards = listed(f"slot {slot} holds {face_name(options, view['face'][slot])}" for slot in known)
         lines.append(f"Seen before: {cards}.")
     return lines

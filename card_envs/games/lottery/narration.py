@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from card_envs.authoring import COLOR_WORDS, RANK_WORDS, Array, a_card, by_seat, company, counted
+from card_envs.authoring import COLOR_WORDS, RANK_WORDS, Array, a_card, by_seat, company, counted, winners
 from card_envs.games.lottery.options import LotteryOptions
 
 View = Mapping[str, Array]
@@ -43,6 +43,10 @@ def events(options: LotteryOptions, before: View | None, view: View, seat: int) 
         named = by_seat(a_card(COLOR_WORDS[color - 1], RANK_WORDS[rank - 1]) for color, rank in cards)
         lines.append(f"The {which} cards were: {named}.")
     return lines
+
+
+def result(options: LotteryOptions, view: View, seat: int) -> list[str]:
+    return [winners(view["chips"] + view["pile"])]
 
 
 def situation(options: LotteryOptions, view: View, seat: int) -> list[str]:

@@ -15,13 +15,14 @@ from card_envs.authoring import (
     listed,
     sentence,
     who,
+    winners,
 )
 from card_envs.games.menagerie.options import INTRODUCTION, NAMES, NAMING, PLAY, MenagerieOptions
 
 View = Mapping[str, Array]
 
 
-def _setting(options: MenagerieOptions) -> str:
+def _table(options: MenagerieOptions) -> str:
     if options.races:
         return (
             f"This is Menagerie, as {counted(options.races, 'race')}. {company(options.players)} "
@@ -49,7 +50,8 @@ def _calling(options: MenagerieOptions) -> str:
     )
 
 
-def _goal(options: MenagerieOptions) -> str:
+def goal(options: MenagerieOptions) -> str:
+    """What ends the episode, and what to aim for."""
     if options.races:
         return (
             f"A rival ends each race at a random time, after {options.rival_ms} ms on average. A right "
@@ -59,11 +61,15 @@ def _goal(options: MenagerieOptions) -> str:
     return f"A player with no cards is out. The game ends {ending}. Gain as many cards as you can."
 
 
-def rules(options: MenagerieOptions, seat: int) -> str:
+def setting(options: MenagerieOptions) -> list[str]:
+    """The table, and how to call."""
+    ranks = f" The only ranks are {listed(RANK_WORDS[: options.ranks])}." * (options.ranks < RANKS)
+    return [_table(options) + ranks, _calling(options)]
+
+
+def timing(options: MenagerieOptions) -> list[str]:
+    """The rules of a window, for a reader who is asked on each tick."""
     lines = [
-        _setting(options)
-        + f" The only ranks are {listed(RANK_WORDS[: options.ranks])}." * (options.ranks < RANKS),
-        _calling(options),
         f"After a card is turned you are asked every {options.tick_ms} ms, for up to {options.window_ms} "
         "ms, until you call or pass. Wait to look again, or pass to be done with this card.",
     ]
@@ -77,7 +83,15 @@ def rules(options: MenagerieOptions, seat: int) -> str:
             f"For its first {options.turning_ms} ms you only glimpse the new card, and may see a wrong "
             "rank. Later glimpses are more often right."
         )
-    return "\n".join([*lines, _goal(options)])
+    return lines
+
+
+def rules(options: MenagerieOptions, seat: int) -> str:
+    return "\n".join([*setting(options), *timing(options), goal(options)])
+
+
+def tick_ms(options: MenagerieOptions) -> int:
+    return options.tick_ms
 
 
 def spellings(options: MenagerieOptions, seat: int) -> dict[str, int]:
@@ -97,15 +111,27 @@ def events(options: MenagerieOptions, before: View | None, view: View, seat: int
         ]
     if view["phase"] == NAMING:
         return []
-    lines = []
-    if before is not None:
-        gains = view["stack"] + view["pile"] - before["stack"] - before["pile"]
-        if gains.any():
-            changes = listed(f"{gains[offset]:+} for {who(offset)}" for offset in np.flatnonzero(gains))
-            lines.append(f"Cards changed hands: {changes}.")
-    if before is None or before["phase"] != PLAY or before["flips_left"] != view["flips_left"]:
+    lines = [] if before is None else changes(before, view)
+    if is_new_card(before, view):
         lines.append("A new race begins. " * bool(options.races) + sentence(f"{flipper} turned a card"))
     return lines
+
+
+def is_new_card(before: View | None, view: View) -> bool:
+    """Whether a card has been turned since `before`."""
+    return before is None or before["phase"] != PLAY or bool(before["flips_left"] != view["flips_left"])
+
+
+def changes(before: View, view: View) -> list[str]:
+    """A sentence on each seat's net gain of cards, if there is any."""
+    gains = view["stack"] + view["pile"] - before["stack"] - before["pile"]
+    told = listed(f"{gains[offset]:+} for {who(offset)}" for offset in np.flatnonzero(gains))
+    return [f"Cards changed hands: {told}."] * bool(gains.any())
+
+
+def result(options: MenagerieOptions, view: View, seat: int) -> list[str]:
+    held = view["stack"] + view["pile"]
+    return [] if options.races else [winners(held) if held[0] else "You have no cards left, and are out."]
 
 
 def situation(options: MenagerieOptions, view: View, seat: int) -> list[str]:

@@ -1,6 +1,6 @@
 """An analysis as arrays."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
+from card_agents.policies.text_agents import TextAgent
 from card_agents.user_input.trust import trusting
+from card_envs.adapters.text.settings import TextSettings
 from card_envs.engine.definition.analysis import Chart, Mean
 from card_envs.engine.definition.options import is_integer
 from card_envs.engine.definition.records import Array
@@ -117,6 +119,7 @@ def analyse(
 
     `policy` is anything that `evaluate` takes, and sees its own observations alone. `options` are the game's,
     and a run's folder brings those that it was trained with on this id, where they are not given here.
+    For a function `f(text)` they may also shape its text, as in `evaluate`.
     `trust=True` lets a file run code, by importing a module or by being unpickled.
     """
     env_id = resolve_id(env_id)
@@ -131,10 +134,11 @@ def analyse(
             f"episodes got {episodes!r}; an analysis takes a whole number in 1..{MAX_EPISODES:,}"
         )
     check_deals(episodes, seed)
+    text = TextSettings.taken_from(options)
     with trusting(trust):
         options = with_options_of_runs([policy], env_id, options)
-        seated = with_opponents_found(env_id, options)
-        variant, player = describe(env_id, **seated), find_policy(policy, env_id, seated)
+        seated = with_opponents_found(env_id, options, text)
+        variant, player = describe(env_id, **seated), find_policy(policy, env_id, seated, text)
     context = {
         "env": env_id,
         "agent": _plain(policy),
@@ -143,12 +147,12 @@ def analyse(
         "deterministic": bool(deterministic),
         "options": {name: _plain(value) for name, value in options.items()},
         "versions": package_versions(),
-    }
+    } | ({"text": asdict(player.settings)} if isinstance(player, TextAgent) else {})
     decisions, played = log_episodes(player, env_id, episodes, seed, deterministic, seated)
     has_sweep, parts = variant.game.offers("analysis", "sweep"), []
     for changes in variant.game.module("analysis").sweep(variant.options) if has_sweep else ():
         with trusting(trust):  # A scripted player is made for its options.
-            player = find_policy(policy, env_id, seated | changes)
+            player = find_policy(policy, env_id, seated | changes, text)
         columns, _ = log_episodes(player, env_id, -(-episodes // 4), seed, deterministic, seated | changes)
         parts.append(columns)
     swept = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} if parts else {}

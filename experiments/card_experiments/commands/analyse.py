@@ -1,6 +1,7 @@
 """Log agents' decisions, and show where they go wrong."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 
 from card_agents.system.files import check_writable
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="which deals (default: 0)")
     parser.add_argument("--deterministic", action="store_true", help="ask a policy for its likeliest action")
+    arguments.add_text_arguments(parser)
     arguments.add_json_argument(parser)
 
 
@@ -53,6 +55,8 @@ def run(args: argparse.Namespace) -> None:
     agents = list(dict.fromkeys(args.agents))
     options = with_options_of_runs(agents, env_id, options)
     describe(env_id, **without_opponents(env_id, options))  # Refuses `--set seed=1` and its like.
+    if text := arguments.text_of(args):
+        options |= asdict(text)
     analyses = {
         name: analyse(
             agent, env_id, args.episodes, args.seed, args.deterministic, trust=args.trust, **options

@@ -12,13 +12,7 @@ from card_experiments.evaluation.scoring import compare
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_env_arguments(parser)
     arguments.add_contest_arguments(parser)
-    parser.add_argument("--text", action="store_true", help="each module:object reads and writes text")
-    parser.add_argument(
-        "--history",
-        type=int,
-        metavar="K",
-        help="as --text, and each prompt has the rules and K earlier messages",
-    )
+    arguments.add_text_arguments(parser)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write every episode")
     arguments.add_json_argument(parser)
 
@@ -34,8 +28,7 @@ def run(args: argparse.Namespace) -> None:
         args.deterministic,
         options,
         announce=lambda name: arguments.tell(f"playing {name}"),
-        text=args.text,
-        history=args.history,
+        text=arguments.text_of(args),
     )
     if args.json:
         arguments.print_json(comparison.results)

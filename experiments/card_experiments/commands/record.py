@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="the deal or deals (default: 0)")
     parser.add_argument("--episodes", type=int, metavar="N", help="write a data set of N episodes")
     parser.add_argument("--deterministic", action="store_true", help="ask the agent for its likeliest action")
+    arguments.add_text_arguments(parser)
     game_output.add_output_arguments(
         parser,
         "a .json replay, a .gif or a .png, and may be repeated; with --episodes, a folder such as expert-v0",
@@ -39,8 +40,8 @@ def run(args: argparse.Namespace) -> None:
             f"--out got {args.out[0]}; it takes a .json, .gif or .png, or with --episodes a folder"
         )
     game_output.check_outputs(args)
-    policy = find_policy(args.agent, env_id, options)
-    recorded = Lineup(env_id, options, args.seed, args.agent, policy, args.deterministic).play_out()
+    policy = find_policy(args.agent, env_id, options, text := arguments.text_of(args))
+    recorded = Lineup(env_id, options, args.seed, args.agent, policy, args.deterministic, text).play_out()
     game_output.write_outputs(recorded, args)
     game_output.print_result(recorded, args)
 
@@ -52,7 +53,16 @@ def _record_dataset(env_id: str, options: dict[str, object], args: argparse.Name
     from card_experiments.recording.datasets import write_dataset
 
     (folder,) = args.out
-    made = write_dataset(folder, env_id, options, args.agent, args.episodes, args.seed, args.deterministic)
+    made = write_dataset(
+        folder,
+        env_id,
+        options,
+        args.agent,
+        args.episodes,
+        args.seed,
+        args.deterministic,
+        arguments.text_of(args),
+    )
     if args.json:
         arguments.print_json(made)
     else:

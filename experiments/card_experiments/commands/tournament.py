@@ -12,13 +12,21 @@ from card_experiments.evaluation.tournament import tournament
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_env_arguments(parser)
     arguments.add_contest_arguments(parser)
+    arguments.add_text_arguments(parser)
     arguments.add_json_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     env_id, options = arguments.env_of(args)
     result = tournament(
-        args.agents, env_id, args.episodes, args.seed, args.deterministic, options, arguments.tell
+        args.agents,
+        env_id,
+        args.episodes,
+        args.seed,
+        args.deterministic,
+        options,
+        arguments.tell,
+        arguments.text_of(args),
     )
     if args.json:
         arguments.print_json(result)

@@ -110,10 +110,10 @@ class EvaluationCallback(BaseCallback):
         """The returns that score 0 and 1. NaN where `evaluate` would give no score."""
         roster = self._variant.game.roster(self._variant.options, self._variant.options.learner_seat)
         deals = (self._env_id, self._options, self._episodes, 0, FIRST_TUNING_SEED)
-        ends = {name: play_reference(name, *deals) for name in REFERENCES if name in roster}
+        ends = {name: play_reference(name, *deals).returns for name in REFERENCES if name in roster}
         if why_no_score(ends):
             return math.nan, math.nan
-        return float(ends["random"].returns.mean()), float(ends["expert"].returns.mean())
+        return float(ends["random"].mean()), float(ends["expert"].mean())
 
     def _row(self, agent: Any, steps: int) -> dict[str, float]:
         policy, game = find_policy(agent, self._env_id, self._options), self._variant.game

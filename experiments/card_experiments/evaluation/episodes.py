@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +12,8 @@ from gymnasium.vector import SyncVectorEnv
 
 import card_envs
 from card_agents.policies.by_name import find_policy
-from card_agents.policies.functions import FunctionPolicy, TextAgent
+from card_agents.policies.functions import FunctionPolicy
+from card_agents.policies.text_agents import TextAgent
 from card_agents.system.generators import own_generators
 from card_envs.engine.definition.options import is_integer
 from card_envs.engine.definition.records import Array
@@ -100,26 +101,36 @@ def play_episodes(
     reset_options: dict[str, Any] | None = None,
     first_seed: int | None = None,
     observer: Observer | None = None,
-    history: int | None = None,
     most_tables: int = 1024,
 ) -> Episodes:
     """One episode on each evaluation deal of `seed`, or on the deals from `first_seed` on.
 
     Each table plays one episode at a time to its end: taking the first to end would favour short ones.
-    A `TextAgent` plays through `make_text` with `history`, and a step is then one answer.
+    With no observer, a `TextAgent` plays through `make_text`, and a step is then one answer.
     """
+    in_words = isinstance(policy, TextAgent) and observer is None
     first_seed, observer = deal_seed(seed, 0) if first_seed is None else first_seed, observer or Observer()
     variant = describe(env_id, **options)
     functions = [each for each in variant.others().values() if isinstance(each, FunctionPolicy)]
     if isinstance(policy, FunctionPolicy):  # One function in two seats must know that it is shared.
         policy = next((each for each in functions if each.function == policy.function), policy)
-    has_one_memory = isinstance(policy, FunctionPolicy) or any(each.is_told for each in functions)
-    envs = _envs_for(policy, env_id, 1 if has_one_memory else min(episodes, most_tables), options, history)
+    readers = [each for each in variant.others().values() if isinstance(each, TextAgent)]
+    if isinstance(policy, TextAgent) and any(each.function == policy.function for each in readers):
+        policy.refuse_sharing()
+    is_function = isinstance(policy, FunctionPolicy | TextAgent)
+    tables = (
+        1 if is_function or readers or any(each.is_told for each in functions) else min(episodes, most_tables)
+    )
+    envs = _text_envs(policy, env_id, options) if in_words else _envs_for(policy, env_id, tables, options)
     played = Episodes.empty(episodes, variant.game.metrics)
-    own = policy.function if isinstance(policy, TextAgent) else policy
-    with closing(envs), seeded([own, *variant.others().values()], seed):
+    with closing(envs), seeded([policy, *variant.others().values()], seed):
         for first in range(0, episodes, envs.num_envs):
-            choose = _chooser(policy, envs.num_envs, deterministic, variant.mask_in_observation)
+            is_masked = variant.mask_in_observation
+            choose = (
+                _asker(policy, is_masked)
+                if in_words
+                else _chooser(policy, envs.num_envs, deterministic, is_masked)
+            )
             observations, info = envs.reset(seed=first_seed + first, options=reset_options)
             observer.begin(envs, first, observations)
             live, starting = np.arange(min(envs.num_envs, episodes - first)), True
@@ -127,6 +138,8 @@ def play_episodes(
                 observer.before(info["action_mask"])
                 actions = choose(observations, info["action_mask"], live, starting)
                 observations, rewards, terminated, truncated, info = envs.step(actions)
+                if isinstance(policy, TextAgent) and not in_words:  # It has replaced such an answer itself.
+                    info["illegal_action"] = policy.were_illegal
                 observer.after(live, observations, rewards, info)
                 played.add_step(first + live, rewards[live], info["illegal_action"][live])
                 has_ended, starting = (terminated | truncated)[live], False
@@ -138,9 +151,17 @@ def play_episodes(
     return played
 
 
-def _envs_for(policy: Any, env_id: str, tables: int, options: Mapping[str, Any], history: int | None) -> Any:
-    if isinstance(policy, TextAgent):
-        return SyncVectorEnv([lambda: card_envs.make_text(env_id, history=history, **options)])
+def _text_envs(agent: TextAgent, env_id: str, options: Mapping[str, Any]) -> Any:
+    return SyncVectorEnv([lambda: card_envs.make_text(env_id, **asdict(agent.settings), **options)])
+
+
+def _asker(agent: TextAgent, is_masked: bool) -> Callable[..., Any]:
+    return lambda texts, masks, live, starting: [
+        agent.call(with_mask(texts[OBSERVATION][0], masks[0]) if is_masked else texts[0], starts=starting)
+    ]
+
+
+def _envs_for(policy: Any, env_id: str, tables: int, options: Mapping[str, Any]) -> Any:
     usual = keywords_of(env_id, **options).get("encoding", "features")
     keywords = {**options, "encoding": describe(env_id, **options).encoding_for(policy, otherwise=usual)}
     if not has_batch(env_id):
@@ -150,12 +171,6 @@ def _envs_for(policy: Any, env_id: str, tables: int, options: Mapping[str, Any],
 
 def _chooser(policy: Any, tables: int, deterministic: bool, is_masked: bool) -> Callable[..., Any]:
     """A function that gives every table's action, and that keeps the policy's state for one episode each."""
-    if isinstance(policy, TextAgent):
-        return lambda texts, masks, live, starting: [
-            policy.call(
-                with_mask(texts[OBSERVATION][0], masks[0]) if is_masked else texts[0], starts=starting
-            )
-        ]
     caller = StatefulCaller(policy, tables, deterministic, is_masked)
 
     def choose(observations: Any, masks: Array, live: Array, starting: bool) -> Array:

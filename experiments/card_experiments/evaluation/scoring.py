@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
-from card_agents.policies.functions import TextAgent
+from card_agents.policies.text_agents import TextAgent, refuse_unused_text
 from card_agents.user_input.trust import trusting
-from card_envs.adapters.text.env import MAX_HISTORY
+from card_envs.adapters.text.settings import TextSettings
 from card_envs.engine.definition.game import Game
-from card_envs.engine.definition.options import FLAG, integer
+from card_envs.engine.definition.options import FLAG
 from card_envs.engine.definition.records import Array
-from card_envs.errors import InputError
 from card_envs.registry import describe, resolve_id
 from card_experiments.evaluation.episodes import (
     REFERENCES,
@@ -52,7 +51,6 @@ def evaluate(
     *,
     trust: bool = False,
     text: bool = False,
-    history: int | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Score an agent on the evaluation deals, from 0 for `random` to 1 for `expert`.
@@ -60,15 +58,15 @@ def evaluate(
     A handicap among the options is the agent's alone: `random` and `expert` play without it.
 
     Args:
-        policy: A policy, a function `f(obs, mask) -> action`, or anything that `card_agents.load` takes.
+        policy: A policy, a function `f(obs, mask)` or `f(text)`, or anything that `card_agents.load` takes.
         env_id: The id to play.
         episodes: How many deals. The default gives the score to within 0.05.
         seed: Which deals. Tune on one seed, and report another.
         deterministic: Ask the policy for its likeliest actions.
         trust: True lets a file run code: import a module that it names, or load classes that it holds.
-        text: Take a function as an agent `f(text) -> answer`, which plays through `make_text`.
-        history: How many earlier messages such an agent is shown. Giving it implies `text`.
-        **options: Options of the environment.
+        text: Take a function as an agent `f(text) -> answer`, even if it could take two arguments.
+        **options: Options of the environment, and for such an agent `make_text`'s `style`, `history`,
+            `notepad` and `ms_per_token`.
 
     Returns:
         `score`, `return` and `metrics`, each figure as `{"mean", "low", "high"}`, and what was played.
@@ -76,11 +74,12 @@ def evaluate(
     name = (
         str(policy) if isinstance(policy, str | Path) else getattr(policy, "__name__", type(policy).__name__)
     )
+    FLAG.check("text", text)
+    settings = TextSettings.taken_from(options, text)
     with trusting(trust):
-        agents = {name: policy}
-        return compare(
-            agents, env_id, episodes, seed, deterministic, options, text=text, history=history
-        ).results[0]
+        return compare({name: policy}, env_id, episodes, seed, deterministic, options, text=settings).results[
+            0
+        ]
 
 
 def compare(
@@ -92,26 +91,20 @@ def compare(
     options: Mapping[str, Any] | None = None,
     announce: Callable[[str], None] = lambda name: None,
     *,
-    text: bool = False,
-    history: int | None = None,
+    text: TextSettings | None = None,
 ) -> Comparison:
     env_id, given = resolve_id(env_id), options or {}
-    options = with_opponents_found(env_id, given)
+    options = with_opponents_found(env_id, given, text)
     variant = describe(env_id, **options)
     count = variant.options.evaluation_episodes() if episodes is None else episodes
     check_deals(count, seed)
-    FLAG.check("text", text)
-    integer(0, MAX_HISTORY).or_none().check("history", history)
-    text = text or history is not None
     policies = {name: find_policy(agent, env_id, options, text) for name, agent in agents.items()}
-    readers = [name for name, policy in policies.items() if isinstance(policy, TextAgent)]
-    if text and not readers:
-        raise InputError("text and history apply to an agent that is a function f(text), and none is given")
+    refuse_unused_text(text, [*policies.values(), *variant.others().values()])
 
     played, references = {}, {}
     for name, policy in policies.items():
         announce(name)
-        played[name] = play_episodes(policy, env_id, count, seed, deterministic, options, history=history)
+        played[name] = play_episodes(policy, env_id, count, seed, deterministic, options)
     fair, roster = (
         without_handicap(env_id, options),
         variant.game.roster(variant.options, variant.options.learner_seat),
@@ -144,8 +137,10 @@ def compare(
         for summary in _summaries(played, references, variant.game)
     ]
     for name, result in zip(played, results, strict=False):
-        if name in readers:
-            result["text"] = {"history": _plain(history)}
+        if isinstance(reader := policies[name], TextAgent):
+            result["text"] = {
+                key: _plain(value) for key, value in dataclasses.asdict(reader.settings).items()
+            }
     own, ends = results[: len(played)], results[len(played) :]
     return Comparison(own, ends, played, variant.options.known_optimum(), is_handicapped)
 
@@ -185,11 +180,11 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else type(value).__name__
 
 
-def why_no_score(references: Mapping[str, Episodes]) -> str | None:
-    """Why these episodes of `random` and `expert` make no scale, or None if they make one."""
+def why_no_score(references: Mapping[str, Array]) -> str | None:
+    """Why these returns of `random` and `expert` make no scale, or None if they make one."""
     if "expert" not in references:
         return "this game has no expert to score against"
-    gaps = references["expert"].returns - references["random"].returns
+    gaps = references["expert"] - references["random"]
     if len(gaps) < 10:
         return "a score needs at least 10 deals"
     if gaps.mean() <= _CLEAR_GAP_IN_STANDARD_ERRORS * gaps.std(ddof=1) / np.sqrt(len(gaps)):
@@ -205,7 +200,7 @@ def _summaries(
         name: np.array([each.metrics[name] for _, each in everyone]) for name in everyone[0][1].metrics
     }
     returns, metrics = resampled_figures(np.array([each.returns for _, each in everyone]), by_name, game)
-    no_score = why_no_score(references)
+    no_score = why_no_score({name: each.returns for name, each in references.items()})
 
     def scaled(gain: Array) -> dict[str, float] | None:
         return None if no_score else figure(gain / (returns[-1] - returns[-2]))

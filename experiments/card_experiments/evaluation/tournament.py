@@ -1,11 +1,14 @@
 """All against all, on the same deals, with seats rotated."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from card_agents.policies.by_name import find_opponent, find_policy
+from card_agents.policies.text_agents import refuse_unused_text
+from card_envs.adapters.text.settings import TextSettings
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch
 from card_experiments.evaluation.episodes import check_deals, play_episodes
@@ -21,6 +24,7 @@ def tournament(
     deterministic: bool,
     options: Mapping[str, Any],
     announce: Callable[[str], None],
+    text: TextSettings | None = None,
 ) -> dict[str, Any]:
     """Each agent takes one seat against each other agent in all the rest, once from every position."""
     names = list(dict.fromkeys(agents))
@@ -38,8 +42,9 @@ def tournament(
         refuse_batch()
     deals = max(1, variant.options.evaluation_episodes() // players) if episodes is None else episodes
     check_deals(deals, seed)
-    policies = {name: find_policy(name, env_id, options) for name in names}
-    opponents = {name: find_opponent(name, env_id, options) for name in names}
+    policies = {name: find_policy(name, env_id, options, text) for name in names}
+    refuse_unused_text(text, policies.values())
+    opponents = {name: find_opponent(name, env_id, options, text=text) for name in names}
 
     def match(name: str, other: str) -> Any:
         announce(f"{name} against {other}")
@@ -88,6 +93,7 @@ def tournament(
         "rotations": players,
         "seed": seed,
         "deterministic": deterministic,
+        **({"text": asdict(text)} if text else {}),
         "standings": sorted(standings, key=lambda row: -row["return"]["mean"]),
         "versions": package_versions(),
         "format": RESULT_FORMAT,

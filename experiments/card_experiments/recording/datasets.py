@@ -16,6 +16,8 @@ from minari.data_collector.callbacks import EpisodeMetadataCallback
 from minari.dataset.minari_storage import MinariStorage
 
 from card_agents.policies.by_name import find_policy, with_opponents_found
+from card_agents.policies.text_agents import refuse_unused_text
+from card_envs.adapters.text.settings import TextSettings
 from card_envs.engine.definition.fields import Fields
 from card_envs.engine.definition.records import Array
 from card_envs.engine.runtime.encoding import Encoder
@@ -46,6 +48,7 @@ def write_dataset(
     episodes: int,
     seed: int,
     deterministic: bool,
+    text: TextSettings | None = None,
 ) -> dict[str, Any]:
     """Returns a summary. The folder appears whole or not at all."""
     check_deals(episodes, seed)
@@ -61,7 +64,8 @@ def write_dataset(
         raise InputError(
             "a data set needs scripted opponents, or Minari could not recover its environment"
         ) from None
-    policy = find_policy(agent, env_id, options)
+    policy = find_policy(agent, env_id, options, text)
+    refuse_unused_text(text, [policy])
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial", dir=folder.parent) as scratch:
@@ -132,7 +136,7 @@ class _EpisodeWriter(Observer):
         terminated, truncated = (
             self._envs.batch.reports[key][0].copy() for key in ("terminated", "truncated")
         )
-        self._observed.append(self._observe())
+        self._observed.append((*self._observe()[:2], info["illegal_action"].copy()))
         self._moves.append((info["executed_action"], rewards, terminated, truncated))
         self._lengths[live] += 1
         if (terminated | truncated)[live].all():

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from card_agents.policies.by_name import with_opponents_found
+from card_agents.policies.text_agents import refuse_unused_text
+from card_envs.adapters.text.settings import TextSettings
 from card_envs.engine.definition.options import Options
 from card_envs.engine.runtime.encoding import Encoder
 from card_envs.engine.runtime.policies import StatefulCaller
@@ -36,16 +38,18 @@ class Lineup:
         label: str,
         policy: Any = None,
         deterministic: bool = False,
+        text: TextSettings | None = None,
     ) -> None:
         if "game" in options:
             raise InputError("option game cannot be changed here: register an id for that game")
         table_seeds([seed], 1)
-        found = with_opponents_found(env_id, options)
+        found = with_opponents_found(env_id, options, text)
         variant, keywords = describe(env_id, **found), keywords_of(env_id, **options)
         variant.fields(keywords.get("encoding", "features"))
         learner, names = variant.options.learner_seat, variant.options.seat_names()
         players = [player for _, player in variant.options.lineup()]
         players.insert(learner, policy)
+        refuse_unused_text(text, players)
         typed = dataclasses.replace(
             variant.options, **{name: options[name] for name in options.keys() & vars(variant.options)}
         )

@@ -16,7 +16,7 @@ from card_experiments.speed.meters import measurable_device
 
 # Each part, with the extra that it needs.
 LEARNING = {"race": "train", "cores": "train", "delay": "train", "workers": "train"}
-PARTS = LEARNING | {"labels": "train", "profile": "train", "costs": "train", "jax": "jax"}
+PARTS = LEARNING | {"labels": "train", "profile": "train", "costs": "train", "jax": "jax", "chat": "inspect"}
 
 
 def _part(name: str) -> ModuleType:

@@ -53,7 +53,7 @@ def minibatches(
     """Up to `count`, of about as many steps each. Episodes of like length go together, to spare padding."""
     if not rollout.is_choice.any():
         return []
-    # A short horizon hides what a choice brings much later. The return shows it, and is only noise to the rest.
+    # A short horizon hides what a choice brings much later. The return shows it, and adds only noise.
     normalised = _standardised(advantages, advantages[rollout.is_choice])
     normalised += episode_weight * _standardised(rollout.returns, rollout.returns)
     columns = [rollout.masks, rollout.actions, rollout.log_probs, normalised, rollout.values + advantages]

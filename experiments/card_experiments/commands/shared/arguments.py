@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 from card_agents.user_input.values import normal_key
+from card_envs.adapters.text.settings import TextSettings
 from card_envs.errors import InputError
 from card_envs.registry import resolve_id
 from card_experiments.configs.option_parsing import options_as_meant
@@ -56,6 +57,22 @@ def add_contest_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--deterministic", action="store_true", help="ask policies for their likeliest action"
     )
+
+
+def add_text_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("for agents that read and write").add_argument
+    add("--text", action="store_true", help="a function that could take two arguments also reads text")
+    add("--style", choices=("full", "compact"), help="how many words the game is told in (default: full)")
+    add("--history", type=int, metavar="K", help="each prompt has the rules and K earlier messages")
+    add(
+        "--notepad", type=int, metavar="N", help="each prompt has the rules and N characters of its own notes"
+    )
+    add("--ms-per-token", type=float, metavar="MS", help="the time that each token of an answer takes")
+
+
+def text_of(args: argparse.Namespace) -> TextSettings | None:
+    """The settings that `add_text_arguments` asks for, if any was given."""
+    return TextSettings.taken_from(dict(vars(args)), args.text)
 
 
 def add_device_argument(parser: argparse.ArgumentParser) -> None:
