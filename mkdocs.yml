@@ -51,6 +51,7 @@ nav:
       - results/benchmark.md
       - results/agents.md
       - results/menagerie.md
+      - results/text.md
       - results/games.md
       - results/speed.md
   - Other trainers:

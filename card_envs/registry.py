@@ -153,6 +153,13 @@ def without_opponents(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]
     return {name: value for name, value in options.items() if name not in seated}
 
 
+def options_to_match(env_id: str, other_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that make `env_id` the game that `other_id`, of the same game, is with `options`."""
+    own, wanted = describe(env_id).options, describe(other_id, **without_opponents(other_id, options)).options
+    differing = {name: value for name, value in vars(wanted).items() if value != getattr(own, name)}
+    return differing | {name: options[name] for name in options.keys() & own.seat_options()}
+
+
 def _variant(keywords: dict[str, Any]) -> "Variant":
     from card_envs.engine.definition.variant import Variant
 

@@ -39,6 +39,7 @@ from card_envs.engine.definition.options import (
 )
 from card_envs.engine.definition.protocols import (
     Analysis,
+    Compact,
     Drawing,
     Narration,
     Players,
@@ -132,6 +133,7 @@ __all__ = [
     "CardEnv",
     "Chart",
     "Columns",
+    "Compact",
     "Curve",
     "Domain",
     "Drawing",

@@ -22,6 +22,8 @@ from card_agents import check_core
 from card_envs.catalogue import CATALOGUE
 from card_experiments import cli
 from card_experiments.benchmark.shipped import SHIPPED
+from card_experiments.configs.option_parsing import value_of
+from card_experiments.evaluation.inspect_task import play
 from card_experiments.ranking import climbs
 from card_experiments.ranking.models import entrants, references
 from card_experiments.ranking.run import rank
@@ -33,6 +35,7 @@ SHORTER = {
     "evaluate": "--episodes 10",
     "analyse": "--episodes 20",
     "tournament": "--episodes 10",
+    "latency": "--episodes 20",
     "record": "--seconds 0.1",
     "speed": "--rounds 1 --seconds 0.001 --batches 2 --threads 1",
 }
@@ -60,6 +63,10 @@ def run_line(line):
             (script,) = map(Path, words)  # It needs a library of its own: see `make test-trainers`.
             assert script.is_file(), line
             _assert_tested(f'"{script.name}"')
+        elif program == "inspect":
+            assert words[:2] == ["eval", "card_envs/play"], line
+            given = (words[at + 1].split("=") for at, word in enumerate(words) if word == "-T")
+            play(**{name: value_of(text) for name, text in given})
         elif program == "make":
             subprocess.run(["make", "--dry-run", *words], cwd=ROOT, check=True, capture_output=True)
         elif program == "cp":

@@ -9,12 +9,13 @@ from card_agents.learners.building import untrained_policy
 from card_agents.policies.padding import PaddedPolicy
 from card_agents.runs.folder import CHECKPOINT, CONFIG, WEIGHTS, read_run
 from card_agents.runs.models import CoreModel, StockModel, config_keys
+from card_agents.runs.run import StoredRun
 from card_agents.runs.spaces import spaces_of
 from card_agents.runs.tensors import read_tensors, shapes
 from card_agents.system.generators import own_generators
 from card_agents.user_input.references import allow_imports
 from card_envs.errors import InputError
-from card_envs.registry import describe
+from card_envs.registry import card_ids, describe, has_batch, options_to_match
 
 
 def load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any) -> Any:
@@ -26,7 +27,7 @@ def load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any)
         raise InputError(f"{folder} is damaged: it has no {WEIGHTS}")
     misfit = InputError(
         f"the agent in {folder} does not fit {_named(env_id, options)}: it was trained on "
-        f"{_named(run.env, run.options)}"
+        f"{_named(run.env, run.options)}{_advice(run, env_id)}"
     )
     if run.game != variant.game.name:
         raise misfit
@@ -62,6 +63,17 @@ def load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any)
         return PaddedPolicy(policy, variant) if is_padded else policy
     except InputError:
         raise misfit from None
+
+
+def _advice(run: StoredRun, env_id: str) -> str:
+    """Only the wall clock lacks an id for each variant. Nothing that the run names is imported."""
+    if has_batch(env_id) or run.game != describe(env_id).game.name or run.env not in card_ids():
+        return ""
+    own = {name: value for name, value in run.options.items() if name != "game"}
+    flags = " ".join(
+        f"--set {name}={value}" for name, value in options_to_match(env_id, run.env, own).items()
+    )
+    return f". To play that on the wall clock, give {flags}"
 
 
 def _named(env_id: str, options: Mapping[str, Any]) -> str:

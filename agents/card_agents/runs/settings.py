@@ -33,6 +33,8 @@ class Episodes(Section):
     review_share: float = setting(
         0.2, "Of a ladder's rollouts, the share that go back to passed rungs.", 0, 0.9
     )
+    # A little above the 0.8 that counts towards a span, since it is judged on few episodes.
+    pass_score: float = setting(0.85, "A rollout with this score opens a ladder's next rung.", -1, 1)
     episode_weight: float = setting(
         0.0, "Every choice is also credited with its episode's whole return, at this weight.", 0, 100
     )

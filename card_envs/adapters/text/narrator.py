@@ -27,7 +27,7 @@ class Narrator:
         self._modules = list(filter(self._game.has, wanted))
         self.names = list(variant.options.action_names(self._seat))
         self.read = AnswerReader(self.names, self._told("spellings", {}, self._seat))
-        self.tick_ms: float | None = self._told("tick_ms", None)
+        self.tick_ms: float | None = getattr(variant.options, "tick_ms", None)
         if settings.ms_per_token is not None and not (self.clock and self.tick_ms):
             raise InputError(f"ms_per_token needs a game against the clock, and {self._game.name} is not one")
         plain = (import_module(self._game.package).__doc__ or f"You are playing {self._game.name}.").strip()

@@ -14,7 +14,7 @@ MODULES: dict[str, tuple[type, tuple[str, ...] | None]] = {
     "rules": (protocols.Rules, ("attends", "measure", "skip_advances")),
     "players": (protocols.Players, ("knowledge",)),
     "text": (protocols.Text, ()),
-    "narration": (protocols.Narration, ("spellings", "result", "tick_ms")),
+    "narration": (protocols.Narration, ("spellings", "result")),
     "compact": (protocols.Compact, _EVERY_PART),
     "truth": (protocols.Truth, _EVERY_PART),
     "analysis": (protocols.Analysis, _EVERY_PART),

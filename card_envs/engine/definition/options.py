@@ -86,6 +86,7 @@ class Options:
 
     action_axis: ClassVar[str | None] = None
     # In a game of trials, the field that is 0 on the first step of each. Learners discount between trials.
+    # If it counts ticks of time, an option `tick_ms` gives their length, for `ms_per_token` and `latency`.
     trial_clock: ClassVar[str | None] = None
     optional_fields: ClassVar[tuple[str, ...]] = ()  # Fields that only some options give.
 

@@ -98,7 +98,7 @@ class Drawing(Protocol):
 
 
 class Narration(Protocol):
-    """`narration.py`, which tells the game to agents that read. The last three parts are optional."""
+    """`narration.py`, which tells the game to agents that read. `spellings` and `result` are optional."""
 
     def rules(self, options: Any, seat: int, /) -> str:
         """The rules, as the first message gives them."""
@@ -114,9 +114,6 @@ class Narration(Protocol):
 
     def result(self, options: Any, view: View, seat: int, /) -> list[str]:
         """Sentences on who has won, from the last observation."""
-
-    def tick_ms(self, options: Any, /) -> float:
-        """How long one tick of the options' `trial_clock` lasts, which `ms_per_token` needs."""
 
 
 class Compact(Protocol):

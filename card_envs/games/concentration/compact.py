@@ -16,6 +16,7 @@ from card_envs.games.concentration.constants import (
 from card_envs.games.concentration.narration import View
 from card_envs.games.concentration.options import ConcentrationOptions
 
+_LAST_TURNS = 10  # Only these are counted down.
 _EVENTS = {FIRST_CARD: "First", TAKEN: "Pair", MISSED: "Miss", STUDIED: "Study", DECOY: "Decoy"}
 
 
@@ -34,15 +35,17 @@ def events(options: ConcentrationOptions, before: View | None, view: View, seat:
         return []
     if outcome == SWAPPED:
         return [f"Swap: {' and '.join(map(str, faces))}"]
+    if len(faces) > 1 and before is not None:  # The first card has been told already.
+        faces = {slot: face for slot, face in faces.items() if before["status"][slot] != FIRST_CARD}
     mover = (int(view["mover"]) - (outcome == MISSED)) % options.players
     whose = f" of player {mover}" if mover and outcome not in (STUDIED, DECOY) else ""
     return [f"{_EVENTS[outcome]}{whose}: {listed(_card(options, *each) for each in faces.items())}"]
 
 
 def situation(options: ConcentrationOptions, view: View, seat: int) -> list[str]:
-    lines = [
-        f"Pairs: {by_seat(view['pairs'])}. " * (options.players > 1) + f"Turns left: {view['turns_left']}"
-    ]
+    lines = [f"Pairs: {by_seat(view['pairs'])}"] * (options.players > 1)
+    if view["turns_left"] <= _LAST_TURNS:
+        lines.append(f"Turns left: {view['turns_left']}")
     if options.recall and options.view == "events":
         lines += narration.situation(options, view, seat)[1:]
     elif options.recall:

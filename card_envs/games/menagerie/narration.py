@@ -90,10 +90,6 @@ def rules(options: MenagerieOptions, seat: int) -> str:
     return "\n".join([*setting(options), *timing(options), goal(options)])
 
 
-def tick_ms(options: MenagerieOptions) -> int:
-    return options.tick_ms
-
-
 def spellings(options: MenagerieOptions, seat: int) -> dict[str, int]:
     short = {"hippo": "hippopotamus", "rhino": "rhinoceros", "chimp": "chimpanzee", "croc": "crocodile"}
     return {word: NAMES.index(name) for word, name in short.items() if options.calls == "names"}

@@ -1,6 +1,7 @@
 """An id's default curriculum and ladder, made to suit the options that were asked for."""
 
 import math
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -29,7 +30,7 @@ def fitted_stages(run: Run) -> list[EarlyStage]:
     return stages
 
 
-def fitted_ladder(run: Run) -> list[Options]:
+def fitted_ladder(run: Run, uncapped: Collection[str]) -> list[Options]:
     """The default ladder, with no number above that of the game that was asked for, and no rung twice."""
     has_own_boards = any(stage.options for stage in run.curriculum)
     if run.self_play or has_own_boards or isinstance(run.settings.rollout, Steps):
@@ -37,9 +38,14 @@ def fitted_ladder(run: Run) -> list[Options]:
     final = describe(run.env, **without_opponents(run.env, run.options)).options
     rungs, games = [], [final]
     for rung in run.ladder:
-        fitted = {name: min(value, getattr(final, name)) for name, value in rung.items()}
-        with suppress(InputError):  # It does not go with the run's own options.
-            if (game := replace(final, **fitted)) not in games:
-                games.append(game)
-                rungs.append({name: value for name, value in fitted.items() if value != getattr(final, name)})
+        game = final
+        for name, value in rung.items():
+            fitted = value if name in uncapped else min(value, getattr(final, name))
+            with suppress(InputError):  # It does not go with the run's own options.
+                game = replace(game, **{name: fitted})
+        if game not in games:
+            games.append(game)
+            rungs.append(
+                {name: getattr(game, name) for name in rung if getattr(game, name) != getattr(final, name)}
+            )
     return rungs

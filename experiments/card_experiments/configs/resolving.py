@@ -45,7 +45,7 @@ def resolve(env_id: str, given: Sequence[Layer], resumed: Layer | None = None) -
     if "curriculum" not in _merged(own):
         run = run.but(curriculum=fitted_stages(run))
     if "ladder" not in _merged(own):
-        run = run.but(ladder=fitted_ladder(run))
+        run = run.but(ladder=fitted_ladder(run, tuning.uncapped))
     check_run(run)
     refuse_unused(run, given)
     sources = dict.fromkeys(("agent", "core"), TUNED) if tuning.sections else {}

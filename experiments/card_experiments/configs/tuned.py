@@ -7,8 +7,11 @@
     network_settings = { labels = ["face"] }
 
 `core = "linear"` at the top makes that core the default. Every core, and a user's network, gets `gru`'s
-sections, but for `network_settings`. A default `ladder` holds only numbers, each of which is capped at the
-value that the run asks for.
+sections, but for `network_settings`. Cores then get `[agents.core]`, and ours take their
+`network_settings` from a section such as `[cores."gru lstm"]`.
+
+Each number in a default `ladder` is capped at the value that the run asks for, unless `uncapped` at the top
+lists its option.
 
 A section such as `[agents."gru lstm"]` is for several agents, and a later section overrides an earlier one.
 `like = "Concentration-v0"` at the top starts from that id's file. An id with no file, or whose options give
@@ -41,12 +44,18 @@ class Tuning:
     env: str
     default: dict[str, str] = field(default_factory=lambda: {"agent": _GENERAL_AGENT})
     sections: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    cores: dict[str, dict[str, Any]] = field(default_factory=dict)
+    uncapped: list[str] = field(default_factory=list)
 
     def layers_for(self, model: Model) -> list[Layer]:
-        """A user's network, and every core, gets the very settings that our generic `gru` gets."""
+        """A user's network, and every core, starts from the settings that our generic `gru` gets."""
         sections = self.sections.get(_GENERAL_AGENT if model.agent in (CUSTOM, CORE) else model.agent, [])
-        others = {} if model.name == model.agent else {"network_settings": None}
+        sections = sections + self.sections.get(CORE, []) * (model.agent == CORE)
+        others = {} if model.name == model.agent else {"network_settings": self._own_settings(model)}
         return [read_layer(self.env, TUNED, section | others) for section in sections]
+
+    def _own_settings(self, model: Model) -> dict[str, Any] | None:
+        return self.cores.get(model.name) if model.agent == CORE else None
 
 
 def tuning_for(env_id: str, options: Mapping[str, Any]) -> Tuning:
@@ -65,10 +74,13 @@ def _read(path: Path, env_id: str) -> Tuning:
         stored = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
-    refuse_unknown(stored, ("like", "agent", "core", "agents"), str(path))
+    refuse_unknown(stored, ("like", "agent", "core", "agents", "cores", "uncapped"), str(path))
     tuning = _read(path.with_stem(stored["like"]), env_id) if "like" in stored else Tuning(env_id)
     tuning.default.update({key: stored[key] for key in ("agent", "core") if key in stored})
     for names, section in stored.get("agents", {}).items():
         for name in names.split():
             tuning.sections.setdefault(name, []).append(section)
+    for names, section in stored.get("cores", {}).items():
+        tuning.cores.update(dict.fromkeys(names.split(), section))
+    tuning.uncapped.extend(stored.get("uncapped", ()))
     return tuning

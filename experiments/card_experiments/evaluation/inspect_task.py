@@ -108,7 +108,9 @@ def player(env_id: str, seed: int, text: dict[str, Any], options: dict[str, Any]
                 state.messages.append(message := ChatMessageUser(content=prompt))
                 shown = [*opening, message] if settings.gives_whole_prompts else state.messages
                 state.output = output = await get_model().generate(shown)
-                prompt, info = step(Answer(output.completion, output.usage.output_tokens if output.usage else None))
+                prompt, info = step(
+                    Answer(output.completion, output.usage.output_tokens if output.usage else None)
+                )
                 state.messages.append(output.message)
         finally:
             while info["legal_moves"]:

@@ -58,6 +58,7 @@ class Climb:
         # A rung is laid over the top one, so it must also undo the options that only the top one sets.
         plain = {name: getattr(describe(ladder.env).options, name) for name in top}
         words = {"core": entrant.name, "device": device, "steps": max(1, round(ladder.share * budget.steps))}
+        words |= {"network_settings": entrant.model.settings}  # Not those that are tuned for the id.
         words |= {"options": top, "ladder": [plain | options for options in lower]}
         self.run = make_run(ladder.env, TEACHERS[teacher], ladder.config, words)
         self._inputs = fingerprints(ladder.env, top, run=self.run)

@@ -54,9 +54,7 @@ def make_learner(run: Run, stage: Stage, checkpoint: Checkpoint, opponents: Any 
         rungs = [_seated(run, stage.options | options, opponents) for options in (*run.ladder, {})]
         if isinstance(rollout, Episodes):
             reference = partial(_reference, run.env)
-            ladder = Ladder(
-                run.env, rungs, settings.num_envs, reference, table_seed, rung, rollout.review_share
-            )
+            ladder = Ladder(run.env, rungs, settings.num_envs, reference, table_seed, rung, rollout)
             learner = EpisodePPO(model, spaces, ladder, settings, rate, seed, device)
         else:
             staircase = Staircase(run.env, rungs, rollout, table_seed, rung)

@@ -8,9 +8,9 @@ import numpy as np
 from card_agents.learners.episodes.rollout import Rollout, Tables
 from card_agents.learners.episodes.runners import Runner
 from card_agents.policies.network_policy import NetworkPolicy
+from card_agents.runs.settings import Episodes
 from card_envs.engine.runtime.seeds import FIRST_TUNING_SEED
 
-PASS_SCORE = 0.85  # A little above the 0.8 that counts towards a span, since it is judged on few episodes.
 _ROLLOUT_STEPS, _FEWEST_EPISODES = 2**16, 32
 
 
@@ -42,23 +42,23 @@ class Ladder:
         reference: Callable[[Mapping[str, Any]], Reference],
         seed: int,
         rung: int,
-        review_share: float,
+        settings: Episodes,
     ) -> None:
         self.rung, self.is_review, self.tables = rung, False, tables
         self._env_id, self._rungs, self._reference = env_id, rungs, reference
-        self._review_share = review_share
+        self._settings = settings
         self._random = np.random.default_rng(seed)
         self._opened: dict[int, Tables] = {}
         self._references: dict[int, Reference] = {}
 
     def play(self, runner: Runner, labelled: bool = False) -> Rollout:
-        self.is_review = self.rung > 0 and self._random.random() < self._review_share
+        self.is_review = self.rung > 0 and self._random.random() < self._settings.review_share
         rung = self._rung_to_review() if self.is_review else self.rung
         seed = int(self._random.integers(FIRST_TUNING_SEED - self.tables))
         rollout = self._tables_of(rung, runner.policy).play(runner, seed, labelled=labelled)
         if not self.is_review and rung + 1 < len(self._rungs):
             low, high, _ = self._reference_of(rung)
-            self.rung += bool(rollout.returns.mean() >= low + PASS_SCORE * (high - low))
+            self.rung += bool(rollout.returns.mean() >= low + self._settings.pass_score * (high - low))
         return rollout
 
     def _rung_to_review(self) -> int:

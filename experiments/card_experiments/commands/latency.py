@@ -1,0 +1,77 @@
+"""Score agents against latency, and mark the time that each one's own step takes."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from card_agents.system.files import check_writable
+from card_envs.errors import InputError, require
+from card_experiments.analysis.folder import PICTURE_SUFFIXES, display_names
+from card_experiments.analysis.run_options import with_options_of_runs
+from card_experiments.commands.shared import arguments
+from card_experiments.evaluation.latency import draw, latency_curves
+from card_experiments.evaluation.report import show_figure
+from card_experiments.evaluation.text_tables import aligned
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_env_arguments(parser)
+    arguments.add_contest_arguments(parser)
+    parser.add_argument(
+        "--time-scale",
+        type=float,
+        metavar="X",
+        help="real seconds to one second of the game (default: the slowest agent loses three ticks a step)",
+    )
+    parser.add_argument("--picture", type=Path, metavar="FILE", help="also draw the curves, as .png or .pdf")
+    arguments.add_json_argument(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    env_id, options = arguments.env_of(args)
+    if args.picture:
+        require("train", "a picture", "matplotlib")
+        check_writable(args.picture)
+        if args.picture.suffix.lower() not in PICTURE_SUFFIXES:
+            raise InputError(f"--picture got {args.picture}; it takes a .png or a .pdf")
+    agents, deals = list(dict.fromkeys(args.agents)), (args.episodes, args.seed, args.deterministic)
+    options = with_options_of_runs(agents, env_id, options)
+    result, names = (
+        latency_curves(agents, env_id, options, args.time_scale, deals, arguments.tell),
+        display_names(agents),
+    )
+    if args.json:
+        arguments.print_json(result)
+    else:
+        _print(result, names)
+    if args.picture:
+        draw(result, names, args.picture)
+
+
+def _print(result: dict, names: list[str]) -> None:
+    rows = result["agents"]
+    curves = [{point["latency_ms"]: point["score"] for point in row["curve"]} for row in rows]
+    lines = [
+        ["latency", *names],
+        *(
+            [f"{ms} ms", *(show_figure(curve.get(ms)) for curve in curves)]
+            for ms in sorted({ms for curve in curves for ms in curve})
+        ),
+        ["its step, in real ms", *(f"{row['step_ms']:.3g}" for row in rows)],
+        ["in ms of the game", *(f"{row['own']['latency_ms']:.0f}" for row in rows)],
+        ["its score there", *(show_figure(row["own"]["score"]) for row in rows)],
+    ]
+    setting = "{env}: {episodes:,} deals, time_scale={time_scale:g}".format_map(result)
+    print(f"{setting}, scores with 95% intervals")
+    print(aligned(lines))
+    if clock := result["wall_clock"]:
+        typed = (
+            ",".join(map(str, each)) if isinstance(each, list) else each for each in clock["options"].values()
+        )
+        flags = [
+            word
+            for name, value in zip(clock["options"], typed, strict=True)
+            for word in ("--set", f"{name}={value}")
+        ]
+        words = ["card-envs", "evaluate", clock["env"], *(row["agent"] for row in rows), *flags]
+        print(f"To play this on the wall clock:\n{shlex.join(words)}")
