@@ -81,8 +81,11 @@ benchmark: .venv/.installed
 	$(BIN)/card-envs benchmark defaults --out results/defaults
 
 # Trains our models again, and puts their results in the package. WITH adds flags, such as --rewards.
+# `make ranking MODELS='$(SIZES)'` trains their other sizes.
 BUDGET ?= quick
 MODELS ?= none gru lstm mingru lru linear delta transformer rotary mamba2 gla deltaproduct mlstm hybrid
+SIZES = $(shell $(PYTHON) -c "import shlex, tomllib; \
+	print(shlex.join(tomllib.load(open('experiments/card_experiments/ranking/protocol.toml', 'rb'))['sizes']))")
 ranking: .venv/.installed
 	$(BIN)/card-envs rank $(MODELS) --retrain $(if $(filter quick,$(BUDGET)),--quick) $(WITH) --out runs/ours-$(BUDGET)
 	$(BIN)/python -m card_experiments.ranking.published runs/ours-$(BUDGET)/ranking.json

@@ -7,6 +7,7 @@ import pytest
 import card_envs
 from card_agents import RecurrentMaskablePPO
 from card_agents.learners.episode_ppo import advantages_of
+from card_agents.learners.episodes.minibatches import minibatches
 from card_experiments.configs.resolving import make_run
 from card_experiments.speed.learners import fresh_learner
 
@@ -75,3 +76,14 @@ def test_without_trials_no_step_stays_in_one_and_without_the_option_nothing_is_s
     env.reset(seed=0)
     assert env.step(0)[4]["same_trial"] is False
     assert "same_trial" not in gym.make(RACE).reset(seed=0)[1]
+
+
+def test_every_choice_can_also_be_credited_with_its_episodes_return():
+    learner = fresh_learner(make_run(RACE, {"num_envs": 6, "curriculum": []})).learn(1)
+    rollout = learner.ladder.play(learner.runner)
+    advantages = advantages_of(rollout, learner.settings)
+    (plain,), (credited,) = (minibatches(rollout, advantages, 1, weight) for weight in (0, 0.5))
+    tables = np.argsort(rollout.lengths, kind="stable")[plain.choices % 6]
+    scores = (rollout.returns - rollout.returns.mean()) / rollout.returns.std()
+    assert credited.advantages - plain.advantages == pytest.approx(0.5 * scores[tables], abs=1e-5)
+    assert np.array_equal(credited.returns, plain.returns)

@@ -13,7 +13,7 @@ import card_envs
 from card_envs import Answer, InputError
 from card_envs.adapters.text.narrator import in_ranges
 from card_experiments import analyse, evaluate
-from card_experiments.studies.tokens import experts_chat
+from card_experiments.studies import tokens
 from support.suite import every_batched_id, make
 
 READER = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "text_reader.py"))
@@ -61,7 +61,7 @@ def test_the_compact_style_plays_the_same_game(env_id):
 
 
 def test_a_compact_game_of_concentration_has_under_three_tenths_of_the_text():
-    full, compact = ("".join(experts_chat("Concentration", style, 0)) for style in ("full", "compact"))
+    full, compact = ("".join(tokens.experts_chat("Concentration", style, 0)) for style in ("full", "compact"))
     assert len(compact) < 0.3 * len(full)
 
 
@@ -100,15 +100,15 @@ def test_with_a_notepad_a_prompt_has_only_the_newest_message_and_the_last_notes(
 
 
 @pytest.mark.parametrize("env_id", ["Menagerie", "MenagerieRace"])
-@pytest.mark.parametrize("tokens", [0, 7, 33])
-def test_the_token_clock_is_the_games_own_latency(env_id, tokens):
+@pytest.mark.parametrize("spent", [0, 7, 33])
+def test_the_token_clock_is_the_games_own_latency(env_id, spent):
     def slow():
         choose = at_random()
-        return lambda text, moves: Answer(choose(text, moves), tokens)
+        return lambda text, moves: Answer(choose(text, moves), spent)
 
     for seed in range(3):
         ours = played(card_envs.make_text(env_id, ms_per_token=20), slow(), seed)
-        theirs = played(card_envs.make_text(env_id, latency_ms=20 * tokens), slow(), seed)
+        theirs = played(card_envs.make_text(env_id, latency_ms=20 * spent), slow(), seed)
         assert [step[1] for step in ours] == [step[1] for step in theirs]
         assert ours[-1][2]["decision_ms"] == theirs[-1][2]["decision_ms"]
 
@@ -197,3 +197,9 @@ def test_the_last_message_says_who_won(env_id):
         assert is_named == (verdict.startswith("You") and not verdict.endswith("out."))
         outcomes.add(is_named)
     assert outcomes == {False, True}
+
+
+def test_the_study_of_tokens_counts_a_message_once_for_each_request_that_holds_it(monkeypatch):
+    monkeypatch.setattr(tokens, "GAMES", 1)
+    counts = tokens.counted("Lottery", "compact", lambda text: 1, rounds=3)
+    assert counts == {"answers": 3, "chat": 6, "prompts": 1 + 3 + 5}

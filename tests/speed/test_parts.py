@@ -14,7 +14,7 @@ from card_envs import optimum
 from card_experiments import speed
 from card_experiments.cli import _parser
 from card_experiments.speed import learners
-from card_experiments.speed.parts import cores, costs, delay, labels, profile, race, workers
+from card_experiments.speed.parts import chat, cores, costs, delay, labels, profile, race, workers
 from support.devices import needs_gpu
 
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
@@ -210,3 +210,14 @@ def test_a_profile_is_charged_the_time_of_its_processes(monkeypatch, ticking_clo
         monkeypatch.setattr(profile, name, value)
     monkeypatch.setattr(profile, "PEER_STEPS", 8 * 400)
     assert list(table_of("profile")[0].values()) == ["300", "400", "0.75"]
+
+
+def test_the_chat_part_counts_every_reply_at_each_number_of_connections(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("INSPECT_EVAL_CTL_SERVER", "false")
+    for name, value in {"EPISODES": 2, "REPLY_SECONDS": 0, "CONNECTIONS": (2,)}.items():
+        monkeypatch.setattr(chat, name, value)
+    (run,) = chat.measure(print)
+    assert run["replies"] == 2 * 12
+    slower = run | {"seconds": 3 * run["seconds"]}
+    assert chat.tables([slower, run])[0][1][-1] == "3.0"

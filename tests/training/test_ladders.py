@@ -211,8 +211,14 @@ def test_stock_callbacks_watch_a_run_of_whole_episodes_and_save_a_model_that_pla
 
 
 def test_menageries_ladder_keeps_its_races_and_bends_to_the_table_that_is_asked_for():
-    usual, crowded = (make_run("Menagerie", {"core": "gru", "options": own}) for own in ({}, {"players": 6, "ranks": 8}))
+    usual, crowded = (
+        make_run("Menagerie", {"core": "gru", "options": own}) for own in ({}, {"players": 6, "ranks": 8})
+    )
     assert usual.ladder[0]["races"] == crowded.ladder[0]["races"] == 16 and usual.ladder[0]["animals"] == 4
-    assert len(crowded.ladder) > 6 and not any("animals" in rung or rung.get("ranks", 0) > 8 for rung in crowded.ladder)
-    sizes = [make_run("Menagerie", {"core": name}).model.settings for name in ("gru", "gru(units=32)", "linear")]
+    assert len(crowded.ladder) > 6 and not any(
+        "animals" in rung or rung.get("ranks", 0) > 8 for rung in crowded.ladder
+    )
+    sizes = [
+        make_run("Menagerie", {"core": name}).model.settings for name in ("gru", "gru(units=32)", "linear")
+    ]
     assert [(each["width"], each.get("units")) for each in sizes] == [(128, 128), (128, 32), (64, None)]
