@@ -49,8 +49,9 @@ def choices(text):
 
 def notes_for(text, size):
     """As many of the newest cards on the table as fit."""
-    legal, faces = legal_slots(text.splitlines()[-1]), known_cards(text)[0]
-    cards = [f"{slot}={face}" for slot, face in faces.items() if slot in legal]
+    legal, (faces, up) = legal_slots(text.splitlines()[-1]), known_cards(text)
+    on_the_table = legal + list(faces)[-1:] * (up is not None)
+    cards = [f"{slot}={face}" for slot, face in faces.items() if slot in on_the_table]
     while len(",".join(cards)) > size:
         del cards[0]
     return ",".join(cards)

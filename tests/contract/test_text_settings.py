@@ -78,7 +78,7 @@ def test_a_reader_with_a_large_notepad_scores_what_greedy_scores_and_less_as_it_
         evaluate(READER["read"], SMALL, 60, style="compact", notepad=size)["score"] for size in (1, 20, 400)
     )
     assert tiny["high"] < small["low"] and small["high"] < large["low"]
-    assert large["low"] < evaluate("greedy", SMALL, 2000)["score"]["mean"] < large["high"]
+    assert large["mean"] == pytest.approx(evaluate("greedy", SMALL, 60)["score"]["mean"], abs=0.02)
 
 
 def test_with_a_notepad_a_prompt_has_only_the_newest_message_and_the_last_notes():

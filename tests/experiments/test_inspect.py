@@ -74,10 +74,7 @@ def assert_equals_evaluates(log, result):
 
 
 def test_its_score_is_evaluates_for_the_same_player():
-    log, result = (
-        run(player, episodes=20, seed=1, **GAME),
-        evaluate(Chatting(), "ConcentrationSmall", 20, 1, **GAME),
-    )
+    log, result = run(player, seed=1, ranks=3), evaluate(Chatting(), "ConcentrationSmall", 12, 1, ranks=3)
     assert_equals_evaluates(log, result)
     assert 0 < result["illegal_action_rate"] < 0.3 and log.samples[0].messages[0].text.startswith("This is")
 

@@ -187,7 +187,11 @@ def test_the_defaults_of_every_id_can_start(env_id):
     default, tuned = tuning.default, tuning.sections
     assert {default["agent"], *tuned} <= AGENTS.keys() - {CUSTOM}
     for agent in {default["agent"], *tuned}:
-        check_stages(make_run(env_id, {"agent": agent}))
+        check_stages(
+            make_run(
+                env_id, {"agent": agent} | ({"core": default.get("core", "gru")} if agent == "core" else {})
+            )
+        )
 
 
 def test_training_seeds_are_far_apart_and_below_those_of_evaluation():

@@ -138,7 +138,10 @@ def test_an_update_replays_what_was_played(choice, tmp_path):
 @every_batched_id
 @pytest.mark.parametrize("choice", [{"core": "support.cores:Leaky"}, {"network": "support.toy_envs:Tiny"}])
 def test_a_users_core_or_network_gets_the_settings_of_our_generic_ones(env_id, choice):
-    ours, theirs = make_run(env_id, {"agent": "gru"}), make_run(env_id, choice)
+    ours, theirs = (
+        make_run(env_id, {"core" if "core" in choice else "agent": "gru"}),
+        make_run(env_id, choice),
+    )
     assert theirs.settings.but(encoding="tokens") == ours.settings
     assert (theirs.steps, theirs.curriculum, theirs.ladder) == (ours.steps, ours.curriculum, ours.ladder)
 
