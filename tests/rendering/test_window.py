@@ -74,6 +74,8 @@ class Hands:
 @contextmanager
 def running(screen, *arguments):
     command = [sys.executable, *map(str, arguments)]
+    # A window that opened under the pointer would start with the focus there.
+    subprocess.run(["xdotool", "mousemove", "1279", "799"], env=screen, check=True, timeout=PATIENCE)
     with subprocess.Popen(command, env=screen, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Hands(screen, process)
