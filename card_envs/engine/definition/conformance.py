@@ -11,7 +11,7 @@ from card_envs.errors import InputError
 _EVERY_PART = None
 # For each module, its protocol and the parts that may be left out. `drawing` needs an extra to be imported.
 MODULES: dict[str, tuple[type, tuple[str, ...] | None]] = {
-    "rules": (protocols.Rules, ("attends", "measure", "skip_advances")),
+    "rules": (protocols.Rules, ("attends", "measure", "skip_waits")),
     "players": (protocols.Players, ("knowledge",)),
     "text": (protocols.Text, ()),
     "narration": (protocols.Narration, ("spellings", "result")),

@@ -19,7 +19,7 @@ def measure(state: Record, options: Record, seat: int, metrics: Array) -> None:
 
 
 @inlined
-def skip_advances(state: Record, options: Record, most: int) -> int:
+def skip_waits(state: Record, options: Record, seat: int, most: int) -> int:
     return 0
 
 

@@ -133,6 +133,6 @@ def _module(game: Game, name: str) -> ModuleType:
     if name in MODULES:
         check_module(module, required=("measure",) if game.metrics else ())
     if name == "rules":
-        for part in ("attends", "measure", "skip_advances"):
+        for part in ("attends", "measure", "skip_waits"):
             vars(module).setdefault(part, getattr(defaults, part))
     return module

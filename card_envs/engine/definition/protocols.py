@@ -22,7 +22,7 @@ View = Mapping[str, Array]
 
 
 class Rules(Protocol):
-    """`rules.py`. Every function is compiled. `attends`, `measure` and `skip_advances` are optional."""
+    """`rules.py`. Every function is compiled. `attends`, `measure` and `skip_waits` are optional."""
 
     @property
     def STATE(self) -> np.dtype:
@@ -46,8 +46,8 @@ class Rules(Protocol):
     def advance(self, state: Record, options: Record, actions: Array, rewards: Array, /) -> None:
         """Play one legal action from each seat, and write rewards. A seat that does not attend sends wait."""
 
-    def skip_advances(self, state: Record, options: Record, most: int, /) -> int:
-        """For speed: do at once what up to `most` advances would, on which all wait. Return how many."""
+    def skip_waits(self, state: Record, options: Record, seat: int, most: int, /) -> int:
+        """For speed, while no agent attends: let a seat wait up to `most` times at once. Return how many."""
 
     def measure(self, state: Record, options: Record, seat: int, metrics: Array, /) -> None:
         """Write the seat's metrics, in the order of `Game.metrics`."""

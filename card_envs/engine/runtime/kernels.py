@@ -38,8 +38,7 @@ players: Any = globals().get("players")
 redeal_state: Any = globals().get("redeal_state")  # Set only when `redeal` is first wanted.
 # The usual seatings are known at compile time, which removes several loops from every table's step.
 ONE_AGENT, ONE_SEAT = bool(globals().get("ONE_AGENT")), bool(globals().get("ONE_SEAT"))
-CAN_SKIP = getattr(rules, "skip_advances", defaults.skip_advances) is not defaults.skip_advances
-_NEVER = 2**31
+CAN_SKIP = getattr(rules, "skip_waits", defaults.skip_waits) is not defaults.skip_waits
 _REDEALT = 2**62  # The number of an episode that is never dealt.
 
 
@@ -159,14 +158,9 @@ def _ask_scripted(state: Record, memories: Array, setup: Record, knowledge: Arra
 
 
 @spliced
-def _skip_idle_advances(state: Record, memories: Array, setup: Record) -> None:
-    """No agent attends. The rules may leave out the advances on which all who do are sure to wait."""
-    fewest = _NEVER
+def _skip_waits(state: Record, memories: Array, setup: Record) -> None:
     for seat in range(setup.seats):
-        fewest = min(fewest, memories[seat].idle if _attends(state, setup.options, seat) else _NEVER)
-    skipped = rules.skip_advances(state, setup.options, fewest * (fewest < _NEVER))
-    for seat in range(setup.seats):
-        memories[seat].idle -= min(skipped, memories[seat].idle) * _attends(state, setup.options, seat)
+        memories[seat].idle -= rules.skip_waits(state, setup.options, seat, memories[seat].idle)
 
 
 @spliced
@@ -194,7 +188,7 @@ def _play(
             scratch.actions[seat] = setup.wait[seat]
             stop = stop or _attends(state, setup.options, seat)
         if CAN_SKIP and not stop:
-            _skip_idle_advances(state, memories, setup)
+            _skip_waits(state, memories, setup)
     for agent in range(_agents(setup)):
         reports[agent, index].elapsed_ms += state.clock_ms - before_ms
 

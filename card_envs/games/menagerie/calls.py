@@ -2,7 +2,7 @@
 
 from card_envs.authoring import LOTS, Array, Record, below, compiled, inlined, left_of
 from card_envs.games.menagerie.options import NOBODY, REFLEX_NAME, SAYING_MS
-from card_envs.games.menagerie.piles import NO_CARD, hand_over
+from card_envs.games.menagerie.piles import NO_CARD, hand_over, player_count
 
 SILENT = 0
 
@@ -12,7 +12,7 @@ def saying_ms(options: Record, name: int) -> int:
     return SAYING_MS[REFLEX_NAME if options.deals_names else name]
 
 
-@compiled
+@inlined
 def next_player_in(state: Record, players: int, seat: int) -> int:
     for places in range(1, players):
         if not state.out[left_of(seat, places, players)]:
@@ -20,7 +20,7 @@ def next_player_in(state: Record, players: int, seat: int) -> int:
     return seat
 
 
-@compiled
+@inlined
 def nearest_match(state: Record, players: int, caller: int) -> int:
     if state.turned_top[caller] != NO_CARD:
         for places in range(1, players):
@@ -29,7 +29,7 @@ def nearest_match(state: Record, players: int, caller: int) -> int:
     return NOBODY
 
 
-@compiled
+@inlined
 def owner_of(state: Record, players: int, name: int) -> int:
     for seat in range(players):
         if state.name[seat] == name and not state.out[seat]:
@@ -37,7 +37,7 @@ def owner_of(state: Record, players: int, name: int) -> int:
     return NOBODY
 
 
-@compiled
+@inlined
 def first_to_finish(state: Record, players: int) -> int:
     """The caller whose call ends first of those not yet settled, ties by lot."""
     first, tied = NOBODY, 0
@@ -53,15 +53,15 @@ def first_to_finish(state: Record, players: int) -> int:
     return first
 
 
-@compiled
+@inlined
 def addressee(state: Record, options: Record, caller: int) -> int:
     """Whom a call is for: the owner of the name, or by reflex the nearest match."""
     if options.reflex:
-        return nearest_match(state, options.players, caller)
-    return owner_of(state, options.players, state.called[caller])
+        return nearest_match(state, player_count(options), caller)
+    return owner_of(state, player_count(options), state.called[caller])
 
 
-@compiled
+@inlined
 def is_right(state: Record, caller: int, named: int) -> bool:
     return named != NOBODY and state.turned_top[named] == state.turned_top[caller] != NO_CARD
 
@@ -69,7 +69,7 @@ def is_right(state: Record, caller: int, named: int) -> bool:
 @compiled
 def settle_call(state: Record, options: Record, caller: int, rewards: Array) -> int:
     """Returns the loser of the race if the call is correct."""
-    players = options.players
+    players = player_count(options)
     named, match = addressee(state, options, caller), nearest_match(state, players, caller)
     if match == NOBODY:
         state.false_calls[caller] += 1
@@ -89,7 +89,7 @@ def settle_call(state: Record, options: Record, caller: int, rewards: Array) -> 
 @compiled
 def settle_calls(state: Record, options: Record, rewards: Array) -> int:
     """Settle calls up to the first correct one, and return the loser of that race, if there is one."""
-    players = options.players
+    players = player_count(options)
     for seat in range(players):
         state.turned_top[seat] = state.top[seat]
     for seat in range(players):

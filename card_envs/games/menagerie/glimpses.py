@@ -9,7 +9,7 @@ import numpy as np
 
 from card_envs.authoring import DECK_SIZE, RANKS, Array, Record, compiled, inlined, keyed, record, word_below
 from card_envs.games.menagerie.options import LEARNER, MAX_PLAYERS
-from card_envs.games.menagerie.piles import NO_CARD, uncover
+from card_envs.games.menagerie.piles import NO_CARD, player_count, uncover
 
 # A card's marks. Below GLIMPSED, each bit is a rank that it cannot have.
 UNTURNED, GLIMPSED, KNOWN = 0, 1 << RANKS, 2 << RANKS
@@ -129,7 +129,7 @@ def _note_lost_card(state: Record, options: Record, card: int) -> None:
     """Calls took the turning card from view. How they were settled tells whether it had a match."""
     evidence, last_look, tops = state.evidence, state.answered_at[LEARNER], state.turned_top
     is_known, ruled_out = is_plain(options, last_look), 0
-    for seat in range(options.players):
+    for seat in range(player_count(options)):
         if seat != state.flipper and tops[seat] != NO_CARD:
             is_known |= tops[seat] == tops[state.flipper]
             ruled_out |= 1 << int(tops[seat] - 1)
@@ -149,7 +149,7 @@ def _note_lost_card(state: Record, options: Record, card: int) -> None:
 @inlined
 def note_settling(state: Record, options: Record, card: int, next_flipper: int) -> None:
     """The cards that stay on top will be seen plain. So only a `card` that is gone needs any work."""
-    for seat in range(options.players):
+    for seat in range(player_count(options)):
         if state.pile[seat] > 0 and seat != next_flipper:
             state.evidence.marks[top_card(state, seat)] = KNOWN
     if state.evidence.marks[card] != KNOWN:

@@ -35,7 +35,7 @@ from card_envs.games.menagerie.options import (
     WAIT,
     MenagerieOptions,
 )
-from card_envs.games.menagerie.piles import NO_CARD
+from card_envs.games.menagerie.piles import NO_CARD, player_count
 from card_envs.games.menagerie.stopping import LETTER_MS, MOST_LETTERS, RISK_STEPS
 
 ADULT, CHILD, EXPERT, PLANNER, RACER = 1, 2, 3, 4, 5
@@ -46,6 +46,8 @@ PLANNER_LEAST_CHANCE = 0.6
 
 MEMORY = memory_record(
     ("belief", np.float32, (RANKS,)),  # The chance of each rank for the turning card.
+    ("still_slow", np.float64, (2,)),  # The chance that a delay outlasts `first_tick`, and each later tick.
+    ("first_tick", np.int16),
     ("acts_at", np.int16),
     ("is_ready", np.bool_),  # Whether `acts_at` is already that of the next window.
     ("names", np.int8, (MAX_PLAYERS,)),  # As actions, from the introduction.
@@ -125,12 +127,12 @@ def wrong_name(memory: Record, top: Array, mask: Array) -> int:
     return name
 
 
-@compiled
+@inlined
 def react(memory: Record, habits: Habits, options: Record, top: Array, mask: Array) -> int:
     if top[0] == NO_CARD:
         return PASS
     rival = NOBODY
-    for seat in range(1, len(top)):
+    for seat in range(1, player_count(options)):
         if top[seat] == top[0] and quicker_to_call(memory, seat, rival):
             rival = seat
     if rival == NOBODY:
@@ -144,24 +146,37 @@ def react(memory: Record, habits: Habits, options: Record, top: Array, mask: Arr
     return memory.names[rival]
 
 
+@compiled
+def prepare_delays(memory: Record, habits: Habits, options: Record) -> None:
+    memory.first_tick = math.ceil(options.turning_ms / options.tick_ms)
+    spare_ms = memory.first_tick * options.tick_ms - options.turning_ms
+    memory.still_slow[0] = math.exp(-spare_ms / habits.delay_ms)
+    memory.still_slow[1] = math.exp(-options.tick_ms / habits.delay_ms)
+
+
 @inlined
-def draw_delay(memory: Record, habits: Habits, options: Record) -> None:
-    delay_ms = -habits.delay_ms * math.log(1 - uniform(memory.stream, OWN))
-    memory.acts_at = math.ceil((options.turning_ms + delay_ms) / options.tick_ms)
+def draw_delay(memory: Record) -> None:
+    """An exponential delay, in ticks. Counting them is faster than a logarithm, if it seldom branches."""
+    drawn, chance, tick = 1 - uniform(memory.stream, OWN), memory.still_slow[0], int(memory.first_tick)
+    while drawn < chance:
+        for _ in range(6):
+            tick, chance = tick + (drawn < chance), chance * memory.still_slow[1]
+    memory.acts_at = tick
 
 
 @inlined
 def play_by_habit(memory: Record, habits: Habits, options: Record, observation: Array, mask: Array) -> int:
     tick = observation[options.at.tick]
     if tick == 0 and not memory.is_ready:
-        draw_delay(memory, habits, options)
+        prepare_delays(memory, habits, options)
+        draw_delay(memory)
     memory.is_ready = False
     if tick < memory.acts_at:
         memory.idle = min(memory.acts_at, options.ticks) - tick - 1
         return WAIT
-    top = observation[options.at.top : options.at.top + options.players]
+    top = observation[options.at.top : options.at.top + player_count(options)]
     action = react(memory, habits, options, top, mask)
-    draw_delay(memory, habits, options)  # Now, so that it need not look at the next card before it acts.
+    draw_delay(memory)  # Now, so that it need not look at the next card before it acts.
     memory.is_ready, memory.idle = True, memory.acts_at * (memory.acts_at < options.ticks)
     return action
 

@@ -163,9 +163,8 @@ def redeal(state: Record, options: Record) -> None:
         return
     if state.phase == NAMING:
         shuffle(state.streams, LOTS, state.naming_order[state.named + 1 : options.players])
-        if (
-            SUITS * options.ranks % options.players == 0
-        ):  # Otherwise the sizes of the stacks show the first seat.
+        # Otherwise the sizes of the stacks show the first seat.
+        if SUITS * options.ranks % options.players == 0:
             state.first_seat = below(state.streams, LOTS, options.players)
     _redraw_cards(state, options, in_window)
     # The learner has seen whether the game ended.

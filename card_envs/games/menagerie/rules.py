@@ -48,7 +48,7 @@ from card_envs.games.menagerie.options import (
     REFLEX_WAIT,
     WAIT,
 )
-from card_envs.games.menagerie.piles import NO_CARD, rank_is_shared, turn_card
+from card_envs.games.menagerie.piles import NO_CARD, player_count, rank_is_shared, turn_card
 from card_envs.games.menagerie.races import answer_race, open_race
 
 NEVER = np.iinfo(np.int16).max
@@ -67,10 +67,8 @@ STATE = state_record(
     # Glimpses are looked up from the card's rank, so a redeal saves the learner's.
     ("saved_tick", np.int16),  # 0, or 1 + the tick of the last redeal.
     ("saved_glimpse", np.int8),
-    (
-        "closes_at",
-        np.int16,
-    ),  # The tick after the last decision so far. In a race, the first that is too late.
+    # The tick after the last decision so far. In a race, the first that is too late.
+    ("closes_at", np.int16),
     ("undecided", np.int8),
     ("calls", np.int8),
     ("spoken_ms", np.int16),  # The end of the last call that was settled.
@@ -157,12 +155,18 @@ def attends(state: Record, options: Record, seat: int) -> bool:
 
 
 @inlined
+def tick_of(state: Record, options: Record, seat: int) -> int:
+    """After `skip_waits`, the table's tick is that of the seat that is furthest ahead."""
+    return int(state.tick if options.races else min(state.tick, state.looks_at[seat]))
+
+
+@inlined
 def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
     if options.reflex:
         mask[REFLEX_CALL] = mask[REFLEX_PASS] = mask[REFLEX_WAIT] = 1
     elif state.phase == PLAY:
-        for action in range(np.uint64(options.first_name), np.uint64(WAIT + 1)):
-            mask[action] = 1
+        for action in range(WAIT + 1):
+            mask[action] = action >= options.first_name
         mask[state.name[seat] - 1] = 0
     elif state.phase == NAMING and seat == state.flipper:
         mask[options.first_name : NAME_COUNT] = 1
@@ -174,8 +178,7 @@ def legal(state: Record, options: Record, seat: int, mask: Array) -> None:
 
 @inlined
 def observe(state: Record, options: Record, seat: int, observation: Array) -> None:
-    at, players = options.at, options.players
-    names_shown = options.recall or state.phase != PLAY
+    at, players = options.at, player_count(options)
     # Unsigned indices need no test for counting from the end, and opponents observe twice for each card.
     top, stack, pile = np.uint64(at.top), np.uint64(at.stack), np.uint64(at.pile)
     for offset in range(np.uint64(players)):
@@ -183,15 +186,17 @@ def observe(state: Record, options: Record, seat: int, observation: Array) -> No
         face_up = state.pile[other]
         observation[top + offset], observation[pile + offset] = state.top[other], face_up
         observation[stack + offset] = state.held[other] - face_up
-    for offset in range(players if names_shown else 1):
-        observation[at.name + offset] = state.name[left_of(seat, offset, players)]
-    flipper = seat_seen_from(seat, state.flipper, players)
-    if state.phase == PLAY and not state.over and not is_plain(options, state.tick):
-        observation[at.top + flipper] = glimpse(state, options, seat, state.tick)
+    observation[at.name] = state.name[seat]
+    if options.recall or state.phase != PLAY:
+        for offset in range(1, players):
+            observation[at.name + offset] = state.name[left_of(seat, offset, players)]
+    flipper, tick = seat_seen_from(seat, state.flipper, players), tick_of(state, options, seat)
+    if state.phase == PLAY and not state.over and not is_plain(options, tick):
+        observation[at.top + flipper] = glimpse(state, options, seat, tick)
     if options.cue and observation[at.top] != NO_CARD:
         for offset in range(1, players):
             observation[at.match + offset] = observation[at.top + offset] == observation[at.top]
-    observation[at.phase], observation[at.flipper], observation[at.tick] = state.phase, flipper, state.tick
+    observation[at.phase], observation[at.flipper], observation[at.tick] = state.phase, flipper, tick
     observation[at.flips_left] = options.max_flips - state.flips
     if options.clarity:
         observation[at.clarity] = options.clarity
@@ -228,7 +233,7 @@ def open_window(state: Record, options: Record, flipper: int) -> None:
     state.glimpse_key = next_word(state.streams, PERCEPTION)
     state.closes_at = state.undecided = state.calls = state.spoken_ms = 0
     state.saved_tick = state.answered_at[LEARNER] = 0
-    for seat in range(options.players):
+    for seat in range(player_count(options)):
         state.called[seat] = SILENT
         if not state.out[seat]:
             state.looks_at[seat] = 0
@@ -247,7 +252,7 @@ def begin_play(state: Record, options: Record) -> None:
 
 @inlined
 def stop_watching(state: Record, options: Record, seat: int, tick: int) -> None:
-    state.looks_at[seat], state.answered_at[seat] = NEVER, state.tick
+    state.looks_at[seat], state.answered_at[seat] = NEVER, state.looks_at[seat]
     state.undecided -= 1
     state.closes_at = max(state.closes_at, min(tick + 1, options.ticks))
     state.windows[seat] += 1
@@ -257,7 +262,7 @@ def stop_watching(state: Record, options: Record, seat: int, tick: int) -> None:
 @inlined
 def landing(state: Record, options: Record, seat: int, action: int) -> tuple[int, int]:
     """An answer as an action of the game with names, and its tick. Those that a late one skips go unseen."""
-    tick = int(state.tick)
+    tick = tick_of(state, options, seat)
     if seat == LEARNER and options.latency_ms + state.thinking_ms > 0:
         tick += (options.latency_ms + state.thinking_ms) // options.tick_ms
     return (REFLEX_NAME, PASS, WAIT)[action] if options.reflex else action, tick
@@ -287,7 +292,7 @@ def answer(state: Record, options: Record, seat: int, given: int) -> None:
 
 @inlined
 def close_window(state: Record, options: Record, rewards: Array) -> None:
-    players, loser, card = options.players, NOBODY, top_card(state, state.flipper)
+    players, loser, card = player_count(options), NOBODY, top_card(state, state.flipper)
     was_called = state.calls > 0
     if was_called:
         loser = settle_calls(state, options, rewards)
@@ -295,8 +300,8 @@ def close_window(state: Record, options: Record, rewards: Array) -> None:
             state.out[seat] = state.held[seat] == 0
         state.over = not rank_is_shared(state, players)
     # The clock has counted whole ticks. The last may be cut short, and a call may outlast the window.
-    ticked_ms = state.tick * options.tick_ms
-    state.clock_ms += max(min(ticked_ms, options.window_ms), state.spoken_ms) - ticked_ms
+    open_ms = min(state.closes_at * options.tick_ms, options.window_ms)
+    state.clock_ms += max(open_ms, state.spoken_ms) - state.tick * options.tick_ms
     state.tick = 0
     state.over |= state.flips == options.max_flips
     last = state.flipper if loser == NOBODY else loser
@@ -315,7 +320,7 @@ def advance(state: Record, options: Record, actions: Array, rewards: Array) -> N
         action, tick = landing(state, options, LEARNER, actions[LEARNER])
         answer_race(state, options, action, tick, rewards)
     elif state.phase == PLAY:
-        for seat in range(options.players):
+        for seat in range(player_count(options)):
             if attends(state, options, seat):
                 answer(state, options, seat, actions[seat])
         state.tick += 1
@@ -329,12 +334,15 @@ def advance(state: Record, options: Record, actions: Array, rewards: Array) -> N
 
 
 @inlined
-def skip_advances(state: Record, options: Record, most: int) -> int:
-    """An advance must still bring the window's end, and the tick at which a late learner looks again."""
-    until = options.ticks if state.out[LEARNER] else min(options.ticks, state.looks_at[LEARNER])
-    ticks = min(most, until - state.tick - 1)
-    state.tick += ticks
-    state.clock_ms += ticks * options.tick_ms
+def skip_waits(state: Record, options: Record, seat: int, most: int) -> int:
+    """Once the learner has answered, nobody sees the others' pace, so each may go ahead to its own tick."""
+    if state.looks_at[LEARNER] != NEVER or state.looks_at[seat] == NEVER or state.phase != PLAY:
+        return 0
+    ticks = min(most, options.ticks - 1 - state.looks_at[seat])
+    state.looks_at[seat] += ticks
+    ahead = max(state.looks_at[seat] - state.tick, 0)
+    state.tick += ahead
+    state.clock_ms += ahead * options.tick_ms
     return ticks
 
 

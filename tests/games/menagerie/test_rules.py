@@ -316,7 +316,9 @@ def test_whoever_gets_every_card_wins():
 
 
 def test_the_game_ends_when_no_two_players_hold_a_common_rank():
-    table = laid_out("| K 2", "K | 3 3 4 4", "| 5").window({0: "bear"})
+    table = laid_out("| K K K", "K | 2 2 2 3", "| 3 3 3 2").window({0: "bear"})
+    assert table.finished == []
+    table = laid_out("| K K K", "K | 3 3 3 3 4 4 4 4", "| 5 5 5 5").window({0: "bear"})
     assert table.finished == [0, 1, 2]
     assert [table.metrics(seat)["won"] for seat in range(3)] == [0, 1, 0]
 
