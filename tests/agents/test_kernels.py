@@ -55,13 +55,14 @@ def log_probs_and_values(outputs, count):
     return torch.tensor(outputs[:, :count]).log_softmax(1), outputs[:, count].copy()
 
 
-@pytest.mark.parametrize(("width", "ranks"), [(64, 13), (128, 8)])
+@pytest.mark.parametrize(("width", "ranks", "depth"), [(64, 13, 1), (128, 8, 2)])
 @pytest.mark.parametrize("core", [*CORES, *USERS])
-def test_a_compiled_network_learns_as_torchs_does(core, width, ranks):
-    policies = [policy_with(core, ranks, width=width) for _ in range(2)]
+def test_a_compiled_network_learns_as_torchs_does(core, width, ranks, depth):
+    depth = 1 if core in USERS else depth
+    policies = [policy_with(core, ranks, width=width, depth=depth) for _ in range(2)]
     before, tokens, count = copy.deepcopy(policies[0].state_dict()), tokens_for(policies[0]), 4 * ranks + 1
     runners, random = (runner_for(policies[0]), TorchRunner(policies[1])), np.random.default_rng(0)
-    assert isinstance(runners[0]._network._core, TorchCore) == (core in USERS)
+    assert isinstance(runners[0]._network._top.core, TorchCore) == (core in USERS)
     for share, max_grad_norm in ((0.3, 1e9), (1, 3.0)):
         wanted = np.flatnonzero(random.random(STEPS * TABLES) < share)
         probe = random.standard_normal((len(wanted), count + 1), np.float32) / 10
@@ -82,9 +83,10 @@ def test_a_compiled_network_learns_as_torchs_does(core, width, ranks):
             assert_alike([policies[0].optimizer.state[ours][name] for name in state], state.values(), 1e-3)
 
 
+@pytest.mark.parametrize("depth", [1, 2])
 @pytest.mark.parametrize("core", [*CORES, *USERS])
-def test_acting_in_pieces_and_dropping_tables_gives_the_outputs_of_one_sequence(core):
-    policy = policy_with(core)
+def test_acting_in_pieces_and_dropping_tables_gives_the_outputs_of_one_sequence(core, depth):
+    policy = policy_with(core, depth=depth)
     tokens, runner, memory, tables = tokens_for(policy), runner_for(policy), Memory(TABLES), np.arange(TABLES)
     whole = TorchRunner(policy).forward(tokens, Memory(TABLES), np.arange(STEPS * TABLES), None, False)
     for stop in (1, 2, 31, 32, 33, 34, 70, 75):
@@ -120,7 +122,7 @@ def test_sizes_that_the_kernels_do_not_take_are_left_to_torch():
     assert isinstance(runner_for(policy_with("gru", width=48)), TorchRunner)
     for core, settings in (("gru", {"units": 40}), ("lru", {"units": 8}), ("linear", {"heads": 4})):
         runner = runner_for(policy_with(core, **settings))
-        assert isinstance(runner, CompiledRunner) and isinstance(runner._network._core, TorchCore)
+        assert isinstance(runner, CompiledRunner) and isinstance(runner._network._top.core, TorchCore)
 
 
 @pytest.mark.parametrize(("rows", "terms"), [(1, 1), (5, 64), (6, 65), (13, 200)])
@@ -176,7 +178,7 @@ def test_the_compiled_losses_are_those_of_torch():
 
 def test_the_narrower_vectors_of_other_processors_give_the_same_results():
     test = f"{__file__}::test_a_compiled_network_learns_as_torchs_does"
-    tests = [f"{test}[{core}-64-13]" for core in ("delta", "transformer")]
+    tests = [f"{test}[{core}-64-13-1]" for core in ("delta", "transformer")]
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     check = "from card_agents.kernels.vectors import LANES; assert LANES == 16; import pytest, sys; "
     done = subprocess.run(

@@ -50,7 +50,7 @@ class LSTM(_Gated):
 
     def _recur(self, tape: Tape, gates: Array) -> Array:
         tables, of_state = tape.tables, tape.empty(tape.tables, gates.shape[1])
-        with tape.history(self, self._units) as history, tape.history("cells", self._units) as cells:
+        with tape.history(self, self._units) as history, tape.history((self, "cells"), self._units) as cells:
             _lstm_forward(gates, self._of_state.weight, self._of_state.start, of_state, history, cells)
 
         def backward(d_states: Array) -> tuple[Array]:

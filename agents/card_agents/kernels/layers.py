@@ -95,13 +95,13 @@ class Embedding:
 
 def at_choices(tape: Tape, x: Array) -> Array:
     """The rows that are wanted."""
-    if len(tape.wanted) == len(x):
+    if len(wanted := tape.wanted) == len(x):
         return x
-    chosen = x.take(tape.wanted, 0, tape.empty(len(tape.wanted), x.shape[1]), "clip")
+    chosen = x.take(wanted, 0, tape.empty(len(wanted), x.shape[1]), "clip")
 
     def backward(gradient: Array) -> tuple[Array]:
         d_x = tape.zeros(*x.shape)
-        d_x[tape.wanted] = gradient
+        d_x[wanted] = gradient
         return (d_x,)
 
     tape.record(backward, (x,), chosen)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 
 from card_agents.cores import CORES, core_factory
@@ -35,7 +36,7 @@ def can_compile(network: Any) -> bool:
     return (
         type(network) is CoreNetwork
         and network.features.expands
-        and not network.lower
+        and not (network.lower and _compiled_version(network.core) is TorchCore)
         and _fits(network.embedding.out_features)
         and all(each.is_cpu and each.dtype == torch.float32 for each in network.parameters())
     )
@@ -52,38 +53,51 @@ def _compiled_version(core: Any) -> Any:
     return _COMPILED[name] if name and all(map(_fits, sizes)) else TorchCore
 
 
+class _Block:
+    """A core and a feed-forward layer, each added to the stream. It gives the tape's wanted rows."""
+
+    def __init__(self, weights: Weights, block: Any, compile_core: bool) -> None:
+        self.core = (_compiled_version(block.core) if compile_core else TorchCore)(weights, block.core)
+        norm, widen, _, narrow = block.feed_forward
+        self._core_norm, self._norm = Norm(weights, block.core_norm), Norm(weights, norm)
+        self._head_norm = Norm(weights, block.head_norm) if isinstance(block, CoreNetwork) else None
+        self._widen, self._narrow = Dense.of(weights, widen), Dense.of(weights, narrow)
+
+    def __call__(self, tape: Tape, rows: Array) -> Array:
+        stream = at_choices(tape, rows)
+        if self.core is not None:
+            stream = add(tape, stream, self.core(tape, self._core_norm(tape, rows)))
+        stream = add(
+            tape, stream, self._narrow(tape, relu(tape, self._widen(tape, self._norm(tape, stream))))
+        )
+        return stream if self._head_norm is None else self._head_norm(tape, stream)
+
+
 class CompiledNetwork:
     """It works on a copy of the weights: see `Weights.pull` and `push`."""
 
     def __init__(self, network: CoreNetwork, compile_core: bool = True) -> None:
         self.weights = weights = Weights(sum(each.numel() + _BLOCK for each in network.parameters()))
         self._embedding = Embedding(weights, network.features, network.embedding)
-        self._core = (_compiled_version(network.core) if compile_core else TorchCore)(weights, network.core)
-        norm, widen, _, narrow = network.feed_forward
-        self._norms = [Norm(weights, each) for each in (network.core_norm, norm, network.head_norm)]
-        self._widen, self._narrow = Dense.of(weights, widen), Dense.of(weights, narrow)
-        self._heads, self._actions = (
-            Dense.of(weights, network.actor, network.critic),
-            network.actor.out_features,
-        )
+        self._top = _Block(weights, network, compile_core)
+        self._heads = Dense.of(weights, network.actor, network.critic)
+        self._lower = [_Block(weights, each, compile_core) for each in network.lower]
+        self._actions = network.actor.out_features
         self._tape = Tape()
-        self.runs_core_in_torch = isinstance(self._core, TorchCore)
+        self.runs_core_in_torch = isinstance(self._top.core, TorchCore)
         weights.pull()
 
     def forward(self, tokens: Array, memory: Memory, wanted: Array, is_learning: bool) -> Array:
         """From `tokens[steps, tables, entries]` to a row for each of `wanted`, which counts steps and tables
         together: the logits, then the value, then padding. The next pass writes over it."""
-        tape, (core_norm, block_norm, head_norm) = self._tape, self._norms
-        tape.begin(memory, len(tokens), wanted, is_learning)
-        embedded = self._embedding(tape, tokens.reshape(-1, tokens.shape[2]))
-        stream = at_choices(tape, embedded)
-        if self._core is not None:
-            stream = add(tape, stream, self._core(tape, core_norm(tape, embedded)))
-        stream = add(
-            tape, stream, self._narrow(tape, relu(tape, self._widen(tape, block_norm(tape, stream))))
-        )
+        tape, rows = self._tape, tokens.reshape(-1, tokens.shape[2])
+        tape.begin(memory, len(tokens), np.arange(len(rows)) if self._lower else wanted, is_learning)
+        stream = self._embedding(tape, rows)
+        for block in self._lower:
+            stream = block(tape, stream)
+        tape.wanted = wanted
+        self._outputs = self._heads(tape, self._top(tape, stream))
         memory.elapsed += len(tokens)
-        self._outputs = self._heads(tape, head_norm(tape, stream))
         return self._outputs
 
     def backward(self, gradient: Array) -> None:
@@ -95,5 +109,5 @@ class CompiledNetwork:
         """Long episodes are best learned from a few at a time, so that a pass stays in the cache."""
         if self.runs_core_in_torch:  # It may loop over the steps in Python, at each pass.
             return tables
-        fewest = TILE_ROWS if isinstance(self._core, gated.GRU | gated.LSTM) else 1
+        fewest = TILE_ROWS if isinstance(self._top.core, gated.GRU | gated.LSTM) else 1
         return min(tables, max(fewest, _ROWS_A_PASS // steps))

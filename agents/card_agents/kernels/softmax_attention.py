@@ -55,11 +55,11 @@ class Transformer:
         """With at least `length` along axis 1."""
         if tape.is_learning:
             return tape.zeros(tape.tables, length, *rest)
-        old = tape.memory.of(name, length, *rest)
+        old = tape.memory.of(key := (self, name), length, *rest)
         if old.shape[1] < length:
-            tape.memory.arrays[name] = aligned_zeros(tape.tables, length + length // 2, *rest)
-            tape.memory.arrays[name][:, : old.shape[1]] = old
-        return tape.memory.arrays[name]
+            tape.memory.arrays[key] = aligned_zeros(tape.tables, length + length // 2, *rest)
+            tape.memory.arrays[key][:, : old.shape[1]] = old
+        return tape.memory.arrays[key]
 
 
 @kernel
