@@ -57,7 +57,7 @@ def trainer_for(model, out, steps, learning_rate):
         num_generations=GROUP,
         per_device_train_batch_size=GROUP,
         max_completion_length=8,
-        gradient_checkpointing=False,
+        activation_checkpointing=False,
         use_cpu=not torch.accelerator.is_available(),
         save_steps=50,
         save_total_limit=1,

@@ -97,7 +97,7 @@ from card_envs.engine.helpers.streams import (
 )
 from card_envs.engine.runtime.batch import Batch
 from card_envs.engine.runtime.snapshots import Snapshot
-from card_envs.engine.runtime.truth import action_values, best_actions, true_state
+from card_envs.engine.runtime.truth import action_values, best_actions, regrets, true_state
 from card_envs.errors import InputError
 from card_envs.registry import register
 
@@ -186,6 +186,7 @@ __all__ = [
     "random_legal",
     "record",
     "register",
+    "regrets",
     "seat_seen_from",
     "sentence",
     "share_of_win",

@@ -82,9 +82,20 @@ def test_one_memory_is_never_shared_between_seats_and_a_class_gives_each_its_own
             super().reset()
 
     evaluate("abstain", "Lottery", 1, opponents=Counted)
-    assert len({id(each) for each in seats}) == len(seats) >= 4 and {len(each.heard) for each in seats} == {
-        12
-    }
+    assert len({id(each) for each in seats}) == 4
+    assert {len(each.heard) for each in seats} == {12}
+
+
+def test_a_class_is_not_built_again_for_each_episode():
+    built = []
+
+    class Costly(Fickle):
+        def __init__(self):
+            built.append(self)
+            super().__init__()
+
+    evaluate("abstain", "Lottery", 12, opponents=Costly, players=3)
+    assert len(built) <= 4 and all(len(each.heard) == 12 for each in built)
 
 
 def test_a_snapshot_holds_an_opponents_conversation():

@@ -76,7 +76,8 @@ def test_a_handicap_is_the_agents_and_the_scale_stays(cli):
     score = (delayed.results[0]["return"]["mean"] - low) / (high - low)
     assert delayed.results[0]["score"]["mean"] == pytest.approx(score) and score < 0.95
     assert reference_figures(game, late, 40, deal_seed(0, 0))[:2] == pytest.approx((low, high))
-    assert scores_under([{"latency_ms": 0}], "expert", delayed, late) == pytest.approx([1])
+    assert scores_under([{"latency_ms": 0}], "expert", delayed, late)[0]["mean"] == pytest.approx(1)
+    assert scores_under([late], "expert", prompt, {}) == [pytest.approx(delayed.results[0]["score"])]
     lines = cli.text(f"evaluate {game} expert --episodes 40 --set latency_ms=100").splitlines()
     assert [line.split("  ")[0] for line in lines[2:]] == [
         "expert",

@@ -89,6 +89,16 @@ def test_with_a_notepad_the_model_gets_one_message_and_its_regret_is_exact():
     assert counts == {1} and figures(log)["regret"] == pytest.approx(regret)
 
 
+def test_an_opponent_that_reads_is_given_the_same_settings_as_under_evaluate(tmp_path, monkeypatch):
+    source = "heard = []\ndef first(text):\n    heard.append(text)\n    return ''\n"
+    (tmp_path / "reading_rival.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    game = {"episodes": 1, "notepad": 9, "players": 3, "opponents": "reading_rival:first"}
+    figures(run(player, "Lottery", **game))
+    heard = sys.modules["reading_rival"].heard
+    assert heard and all("notepad" in text.lower() for text in heard)
+
+
 def test_the_token_clock_goes_by_the_tokens_that_the_server_reports():
     def late(tokens):
         arguments = {"episodes": 1, "max_flips": 3, "ms_per_token": 20, "style": "compact"}

@@ -14,6 +14,7 @@ from card_agents.runs.spaces import spaces_of
 from card_agents.runs.tensors import read_tensors, shapes
 from card_agents.system.generators import own_generators
 from card_agents.user_input.references import allow_imports
+from card_agents.user_input.values import set_flags
 from card_envs.errors import InputError
 from card_envs.registry import card_ids, describe, has_batch, options_to_match
 
@@ -25,12 +26,15 @@ def load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any)
         if (folder / CHECKPOINT).is_file():
             raise InputError(f"the run in {folder} is not finished: go on with card-envs train --resume")
         raise InputError(f"{folder} is damaged: it has no {WEIGHTS}")
-    misfit = InputError(
-        f"the agent in {folder} does not fit {_named(env_id, options)}: it was trained on "
-        f"{_named(run.env, run.options)}{_advice(run, env_id)}"
-    )
+
+    def misfit(detail: str = "") -> InputError:
+        return InputError(
+            f"the agent in {folder} does not fit {_named(env_id, options)}: it was trained on "
+            f"{_named(run.env, run.options)}{detail}{_advice(run, env_id)}"
+        )
+
     if run.game != variant.game.name:
-        raise misfit
+        raise misfit()
     allow_imports(config_keys(run.model), folder / CONFIG)
     model = run.model.with_settings(run.model.settings, f"network_settings of {folder / CONFIG}")
     weights, notes = read_tensors(folder / WEIGHTS)
@@ -40,7 +44,7 @@ def load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any)
     try:
         policy = untrained_policy(model, *spaces_of(env_id, encoding, options), device)
     except InputError as error:
-        raise InputError(f"{misfit} ({error})") from None
+        raise misfit(f" ({error})") from None
     # An agent that climbed a ladder plays a smaller board as it did in training: as a corner of its own.
     if is_padded := bool(run.ladder) and shapes(weights) != shapes(policy.state_dict()):
         seats = variant.options.seat_options()
@@ -49,7 +53,7 @@ def load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any)
         policy = untrained_policy(model, *run.spaces(), device)
     if shapes(weights) != shapes(policy.state_dict()):
         if (run.observation_size, run.actions) != (*policy.observation_space.shape, policy.action_space.n):
-            raise misfit
+            raise misfit()
         raise InputError(f"{folder} is damaged: {WEIGHTS} does not fit the network that {CONFIG} describes")
     policy.load_state_dict(weights)
     policy.set_training_mode(False)
@@ -62,7 +66,7 @@ def load_run(folder: Path, env_id: str, options: Mapping[str, Any], device: Any)
     try:
         return PaddedPolicy(policy, variant) if is_padded else policy
     except InputError:
-        raise misfit from None
+        raise misfit() from None
 
 
 def _advice(run: StoredRun, env_id: str) -> str:
@@ -70,10 +74,7 @@ def _advice(run: StoredRun, env_id: str) -> str:
     if has_batch(env_id) or run.game != describe(env_id).game.name or run.env not in card_ids():
         return ""
     own = {name: value for name, value in run.options.items() if name != "game"}
-    flags = " ".join(
-        f"--set {name}={value}" for name, value in options_to_match(env_id, run.env, own).items()
-    )
-    return f". To play that on the wall clock, give {flags}"
+    return f". To play that on the wall clock, give {set_flags(options_to_match(env_id, run.env, own))}"
 
 
 def _named(env_id: str, options: Mapping[str, Any]) -> str:

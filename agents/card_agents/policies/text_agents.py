@@ -1,5 +1,6 @@
 """An agent that reads and writes, as a policy."""
 
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -17,12 +18,19 @@ from card_envs.engine.runtime.policies import InputWatch
 from card_envs.errors import InputError
 
 
+@dataclass
+class _Loan:
+    """A speaker is free again once no state or snapshot holds this."""
+
+    speaker: EpisodicFunction
+
+
 @dataclass(frozen=True)
 class _Seat:
     """A place's state. It is never changed, so a snapshot can hold it as it is."""
 
     conversation: Conversation
-    speaker: EpisodicFunction
+    loan: _Loan
     episode: int | None = None  # Its number, once the speaker has been told that it has begun.
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -32,7 +40,7 @@ class _Seat:
 class TextAgent(EpisodicFunction):
     """`f(text) -> answer`. It reads what `make_text` would write, from the observations that it is given.
 
-    Where it must keep its own memory, a `factory` makes one for each episode at each seat.
+    Where it must keep its own memory, a `factory` makes another whenever all are at some seat.
     """
 
     def __init__(
@@ -49,6 +57,7 @@ class TextAgent(EpisodicFunction):
         self.observation_space, self.action_space = self._fields.space(), variant.action_space()
         self.were_illegal = np.zeros(0, bool)  # The answers behind the last call's actions.
         self._random, self._watch, self._episodes = np.random.default_rng(), InputWatch(), 0
+        self._idle = [EpisodicFunction(function)]
 
     def set_random_seed(self, seed: int | None = None) -> None:
         """Decide the moves that replace illegal answers, and the agent's own chance if it takes a seed."""
@@ -95,8 +104,11 @@ class TextAgent(EpisodicFunction):
         return actions if np.ndim(masks) > 1 else actions[0], (seats,)
 
     def _new_seat(self) -> _Seat:
-        speaker = EpisodicFunction(self._factory()) if self._factory else self
-        return _Seat(Conversation(self._narrator), speaker)
+        if self._factory is None:
+            return _Seat(Conversation(self._narrator), _Loan(self))
+        loan = _Loan(self._idle.pop() if self._idle else EpisodicFunction(self._factory()))
+        weakref.finalize(loan, self._idle.append, loan.speaker)
+        return _Seat(Conversation(self._narrator), loan)
 
     def _asked(self, seat: _Seat) -> tuple[_Seat, int]:
         conversation, starts = seat.conversation, seat.episode is None
@@ -106,10 +118,8 @@ class TextAgent(EpisodicFunction):
         elif self._factory is None and seat.episode != self._episodes:
             self.refuse_sharing()
         text = conversation.prompt()
-        answer = seat.speaker.call(
-            with_mask(text, conversation.offered) if self._is_masked else text, starts=starts
-        )
-        return seat, conversation.hear(answer, self._random)
+        shown = with_mask(text, conversation.offered) if self._is_masked else text
+        return seat, conversation.hear(seat.loan.speaker.call(shown, starts=starts), self._random)
 
 
 def refuse_unused_text(text: TextSettings | None, players: Iterable[Any]) -> None:

@@ -1,6 +1,7 @@
 """Names and values as people type them."""
 
 import difflib
+import shlex
 from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Annotated, Any
@@ -67,3 +68,11 @@ def _adapter(kind: type, within: Range | None) -> Any:
     low, high = within or (None, None)
     checked: Any = Annotated[kind, Field(ge=low, le=high, allow_inf_nan=False if kind is float else None)]
     return TypeAdapter(checked)
+
+
+def set_flags(options: Mapping[str, Any]) -> str:
+    """These options as a user types them in a shell."""
+    typed = {
+        name: ",".join(map(str, each)) if isinstance(each, list) else each for name, each in options.items()
+    }
+    return shlex.join(word for name, value in typed.items() for word in ("--set", f"{name}={value}"))

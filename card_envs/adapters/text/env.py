@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Text
 
@@ -19,10 +18,10 @@ from card_envs.engine.definition.records import Array
 from card_envs.engine.definition.variant import Variant
 from card_envs.engine.runtime.masked import masked_space, with_mask
 from card_envs.engine.runtime.snapshots import Snapshot
+from card_envs.engine.runtime.truth import regrets
 from card_envs.errors import InputError
 
 _LONGEST_OBSERVATION = 2**24
-_ROUNDING = 1e-9  # Values that differ by less are equal.
 
 
 def why_no_regret(variant: Variant) -> str | None:
@@ -111,8 +110,7 @@ class TextEnv(gym.Env):
         regret = 0.0
         while action is not None:
             if self._gives_regret and self._episode.info["action_mask"].sum() > 1:
-                values = self.action_values()
-                regret += lost if (lost := float(np.nanmax(values) - values[action])) > _ROUNDING else 0.0
+                regret += float(regrets(self.action_values())[action])
             action = self._see(*self.env.step(action))
             elapsed_ms += self._episode.info.get("elapsed_ms", 0)
         if "elapsed_ms" in self._episode.info:

@@ -31,6 +31,12 @@ def action_values(batch: Batch, seat: int) -> Array:
     return batch.variant.game.truth("action_values")(batch.states, batch.variant.options, batch.setup, seat)
 
 
+def regrets(values: Array) -> Array:
+    """What each action loses to the best of these `action_values`. A gap of mere rounding is none."""
+    lost = np.fmax.reduce(values, axis=-1, keepdims=True) - values
+    return lost * (lost > 1e-9)
+
+
 def best_actions(batch: Batch) -> Array:
     """`[table, action]`: True for each action that `expert` would hold best in the learner's place.
 

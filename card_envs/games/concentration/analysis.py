@@ -24,11 +24,21 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.authoring import Array, Batch, Chart, Columns, Curve, Log, Mean, action_values, true_state
+from card_envs.authoring import (
+    Array,
+    Batch,
+    Chart,
+    Columns,
+    Curve,
+    Log,
+    Mean,
+    action_values,
+    regrets,
+    true_state,
+)
 from card_envs.games.concentration.constants import FIRST_CARD, MAX_SLOTS, MISSED, STUDIED, TAKEN
 from card_envs.games.concentration.options import ConcentrationOptions
 from card_envs.games.concentration.text import class_name
-from card_envs.games.concentration.truth import ROUNDING
 
 EXACT_COUNTS = 16  # Higher ones are pooled, four points to a doubling.
 NO_PARTNER = -1
@@ -84,8 +94,7 @@ class GameLog(Log):
         forgot = ~is_best & ~pairing[tables, slot] & (was_due | was_known)
         regret = np.full(len(tables), np.nan)
         if self._is_solvable:
-            regret = np.fmax.reduce(self._values, axis=1) - self._values[tables, actions]
-            regret[regret < ROUNDING] = 0
+            regret = regrets(self._values)[tables, actions]
         has_partner, partner = partners.any(axis=1), (self._shown_at * partners).argmax(axis=1)
         return True, {
             "card": 1 + is_second,
@@ -116,9 +125,9 @@ def notes(options: ConcentrationOptions) -> list[str]:
 
 
 def figures(decisions: Columns, options: ConcentrationOptions) -> dict[str, Mean]:
-    regrets = () if options.why_unsolvable() else ("regret", "forgetting_regret", "strategy_regret")
+    kinds = () if options.why_unsolvable() else ("regret", "forgetting_regret", "strategy_regret")
     return {
-        **{f"{name}_per_episode": Mean(decisions[name], summed=True) for name in regrets},
+        **{f"{name}_per_episode": Mean(decisions[name], summed=True) for name in kinds},
         "partners_missed": Mean(decisions["forgot"], decisions["partner_due"]),
     }
 

@@ -15,6 +15,7 @@ from card_envs.authoring import (
     category,
     compiled,
     quantity,
+    regrets,
 )
 from card_envs.games.concentration import players, rules, solver
 from card_envs.games.concentration.constants import MISSED, TAKEN
@@ -22,7 +23,6 @@ from card_envs.games.concentration.options import ConcentrationOptions
 from card_envs.games.concentration.redealing import redeal as redeal
 
 UNSEEN, KNOWN, STAGE = range(3)  # The rows of `counts`, whose columns are classes.
-ROUNDING = 1e-9  # Values that differ by less are equal.
 
 
 def fields(options: ConcentrationOptions) -> list[Field]:
@@ -193,5 +193,4 @@ def best_actions(
         _greedy_moves_kernel(states, setup, np.zeros((3, options.classes), np.int64), legal, best)
         return
     moving = ~legal[:, -1]
-    values = action_values(states[moving], options, setup, seat)
-    best[moving] = values >= np.fmax.reduce(values, axis=1, keepdims=True) - ROUNDING
+    best[moving] = regrets(action_values(states[moving], options, setup, seat)) == 0

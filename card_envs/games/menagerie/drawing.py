@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from card_envs.authoring import View
 from card_envs.authoring.drawing import (
     CLOTH,
     CORAL,
@@ -17,6 +16,7 @@ from card_envs.authoring.drawing import (
     ring,
     stand_in,
 )
+from card_envs.games.menagerie.narration import cards_held
 from card_envs.games.menagerie.options import (
     INTRODUCTION,
     NAMES,
@@ -33,15 +33,11 @@ _REFLEX_BUTTONS = [("call", REFLEX_CALL, "c"), ("pass", REFLEX_PASS, "space")]
 _GAINED = "gained"  # Added to the last view of a window, to show how its calls were settled.
 
 
-def _held(view: View) -> list[int]:
-    return (view["stack"] + view["pile"]).tolist()
-
-
 def _is_over(scene: Scene) -> bool:
     view, before = scene.view, scene.before
     if before is not None and before["phase"] == PLAY and view["tick"] == 0:
         return bool(before["flips_left"] == view["flips_left"])  # A window closed, and none opened.
-    return sum(map(bool, _held(view))) == 1
+    return sum(map(bool, cards_held(view))) == 1
 
 
 def _turned(scene: Scene) -> float:
@@ -124,7 +120,7 @@ def shots(scene: Scene) -> list[Shot]:
     tick = Shot(scene, tick_ms * options.time_scale, timed=True)
     if before is None or before["phase"] != PLAY or view["tick"] > 0:
         return [tick]
-    if _held(before) == _held(view):
+    if (cards_held(before) == cards_held(view)).all():
         # A call that comes just too late falls into this pause, and not on the next card.
         return [Shot(replace(scene, view=before, before=None), 300), tick]
     gained = view["stack"] + view["pile"] - before["stack"] - before["pile"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from card_envs.authoring import Array, counted, sentence, who
-from card_envs.games.menagerie.narration import View, changes, is_new_card
+from card_envs.games.menagerie.narration import View, cards_held, changes, is_new_card
 from card_envs.games.menagerie.options import MenagerieOptions
 
 
@@ -12,12 +12,8 @@ def explained(options: MenagerieOptions, before: View, view: View) -> list[str]:
     lost = _losses(before, view) if options.clarity_at(int(before["tick"])) == 1 else None
     if lost is None:
         return changes(before, view)
-    won = lost + _held(view) - _held(before)
+    won = lost + cards_held(view) - cards_held(before)
     return [_loss(before, view, int(seat), int(lost[seat]), won) for seat in np.flatnonzero(lost)]
-
-
-def _held(view: View) -> Array:
-    return view["stack"] + view["pile"]
 
 
 def _losses(before: View, view: View) -> Array | None:
@@ -27,10 +23,10 @@ def _losses(before: View, view: View) -> Array | None:
         return lost
     lost[flipper] += 1
     if before["stack"][flipper] == 0 and view["pile"][flipper] == 1:
-        from_others, won_if_so = lost.sum() - lost[flipper], _held(view)[flipper]
+        from_others, won_if_so = lost.sum() - lost[flipper], cards_held(view)[flipper]
         if from_others >= won_if_so:  # It may have lost its pile and won others, or kept it.
             return None
-        lost[flipper] = _held(before)[flipper] - won_if_so
+        lost[flipper] = cards_held(before)[flipper] - won_if_so
     return lost
 
 
@@ -43,7 +39,7 @@ def _loss(before: View, view: View, seat: int, count: int, won: Array) -> str:
     taker = who(takers[0]) if len(takers) == 1 else "a rival"
     if not rivals:
         return sentence(f"{who(seat)} called with no match, and lost {cards} to {taker}")
-    is_out, turns_next = _held(view)[seat] == 0, view["flipper"] == seat
+    is_out, turns_next = cards_held(view)[seat] == 0, view["flipper"] == seat
     # A wrong name costs one card, and so does a race for a pile of one. The loser of a race turns next.
     if count < before["pile"][seat] or (
         count == 1 and is_new_card(before, view) and not (is_out or turns_next)
@@ -57,4 +53,4 @@ def _loss(before: View, view: View, seat: int, count: int, won: Array) -> str:
 def _next_in(before: View, view: View) -> int:
     """Who turns next if no call was right."""
     order = (int(before["flipper"]) + 1 + np.arange(len(view["top"]))) % len(view["top"])
-    return int(order[_held(view)[order].nonzero()[0][0]])
+    return int(order[cards_held(view)[order].nonzero()[0][0]])

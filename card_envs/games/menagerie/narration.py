@@ -118,15 +118,19 @@ def is_new_card(before: View | None, view: View) -> bool:
     return before is None or before["phase"] != PLAY or bool(before["flips_left"] != view["flips_left"])
 
 
+def cards_held(view: View) -> np.ndarray:
+    return view["stack"] + view["pile"]
+
+
 def changes(before: View, view: View) -> list[str]:
     """A sentence on each seat's net gain of cards, if there is any."""
-    gains = view["stack"] + view["pile"] - before["stack"] - before["pile"]
+    gains = cards_held(view) - cards_held(before)
     told = listed(f"{gains[offset]:+} for {who(offset)}" for offset in np.flatnonzero(gains))
     return [f"Cards changed hands: {told}."] * bool(gains.any())
 
 
 def result(options: MenagerieOptions, view: View, seat: int) -> list[str]:
-    held = view["stack"] + view["pile"]
+    held = cards_held(view)
     return [] if options.races else [winners(held) if held[0] else "You have no cards left, and are out."]
 
 

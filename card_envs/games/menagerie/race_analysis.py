@@ -17,13 +17,23 @@ The sweep has the same columns, from the first quarter of the deals at each of s
 
 import numpy as np
 
-from card_envs.authoring import RANK_NAMES, Array, Batch, Chart, Columns, Curve, Log, Mean, action_values
+from card_envs.authoring import (
+    RANK_NAMES,
+    Array,
+    Batch,
+    Chart,
+    Columns,
+    Curve,
+    Log,
+    Mean,
+    action_values,
+    regrets,
+)
 from card_envs.games.menagerie import race_rule
 from card_envs.games.menagerie.options import LEARNER, PLAY, MenagerieOptions
 
 _COUNTERS = ("windows", "deciding_ms", "calls_made", "races_won", "races_lost")
 _CLARITIES = (5, 10, 20, 30, 45, 60, 80)
-_ROUNDING = 1e-9
 
 
 def best_leads(options: MenagerieOptions) -> Array:
@@ -59,8 +69,8 @@ class TrialLog(Log):
         called = (added["calls_made"] > 0).astype(int)
         in_time, best_lead = added["races_lost"] == 0, np.full(len(top), np.nan)
         if self._values is not None and self._bounds is not None:
-            lost = np.fmax.reduce(self._values, axis=1) - self._values[self._tables, actions]
-            self._regret = self._regret * (before["tick"] > 0) + lost * (lost > _ROUNDING)
+            lost = regrets(self._values)[self._tables, actions]
+            self._regret = self._regret * (before["tick"] > 0) + lost
             best_lead[in_time] = self._bounds[before["tick"], called][in_time]
         return (added["windows"] > 0) & (before["phase"] == PLAY), {
             "flip": before["flips"],

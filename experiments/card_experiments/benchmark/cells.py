@@ -89,12 +89,13 @@ class Cell:
         deals = (task.env, task.episodes, task.evaluation_seed)
         comparison = compare({self.label: policy}, *deals, options=task.options)
         handicaps = [{task.handicap.option: value} for value in task.handicap_values] if task.handicap else []
+        handicapped = scores_under(handicaps, policy, comparison, task.options)
         return {
             "cell": self._described(),
             "cpu_seconds": round(seconds, 1),
             "evaluation": comparison.results[0],
             "references": {result["agent"]: result["return"]["mean"] for result in comparison.references},
-            "handicap_scores": scores_under(handicaps, policy, comparison, task.options),
+            "handicap_scores": [score and score["mean"] for score in handicapped],
             "curve": _curve([row for row in rows if row.get("return")], self.run),
         }
 

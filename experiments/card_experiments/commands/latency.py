@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from card_agents.system.files import check_writable
+from card_agents.user_input.values import set_flags
 from card_envs.errors import InputError, require
 from card_experiments.analysis.folder import PICTURE_SUFFIXES, display_names
 from card_experiments.analysis.run_options import with_options_of_runs
@@ -36,10 +37,8 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"--picture got {args.picture}; it takes a .png or a .pdf")
     agents, deals = list(dict.fromkeys(args.agents)), (args.episodes, args.seed, args.deterministic)
     options = with_options_of_runs(agents, env_id, options)
-    result, names = (
-        latency_curves(agents, env_id, options, args.time_scale, deals, arguments.tell),
-        display_names(agents),
-    )
+    result = latency_curves(agents, env_id, options, args.time_scale, deals, arguments.tell)
+    names = display_names(agents)
     if args.json:
         arguments.print_json(result)
     else:
@@ -65,13 +64,5 @@ def _print(result: dict, names: list[str]) -> None:
     print(f"{setting}, scores with 95% intervals")
     print(aligned(lines))
     if clock := result["wall_clock"]:
-        typed = (
-            ",".join(map(str, each)) if isinstance(each, list) else each for each in clock["options"].values()
-        )
-        flags = [
-            word
-            for name, value in zip(clock["options"], typed, strict=True)
-            for word in ("--set", f"{name}={value}")
-        ]
-        words = ["card-envs", "evaluate", clock["env"], *(row["agent"] for row in rows), *flags]
-        print(f"To play this on the wall clock:\n{shlex.join(words)}")
+        words = shlex.join(["card-envs", "evaluate", clock["env"], *(row["agent"] for row in rows)])
+        print(f"To play this on the wall clock:\n{words} {set_flags(clock['options'])}")

@@ -18,8 +18,7 @@ from card_envs.adapters.text.settings import Answer, TextSettings
 from card_envs.registry import describe, resolve_id
 from card_experiments.configs.option_parsing import options_as_meant
 from card_experiments.evaluation.episodes import REFERENCES, check_deals, deal_seed, play_reference, seeded
-from card_experiments.evaluation.intervals import figure, resampled_means
-from card_experiments.evaluation.scoring import package_versions, why_no_score
+from card_experiments.evaluation.scoring import package_versions, scaled_score, why_no_score
 
 TASK_VERSION = 1
 _TOTALS = "card_envs"  # Their key in a sample's store.
@@ -41,10 +40,8 @@ def play(
     check_deals(episodes, seed)
     with closing(_text_env(env_id, settings, options)) as env:
         rules, variant = env.rules, env.variant
-    roster, seated = (
-        variant.game.roster(variant.options, variant.options.learner_seat),
-        _seated(env_id, options),
-    )
+    roster = variant.game.roster(variant.options, variant.options.learner_seat)
+    seated = _seated(env_id, settings, options)
     ends = {
         name: play_reference(name, env_id, seated, episodes, seed).returns
         for name in REFERENCES
@@ -67,12 +64,12 @@ play.__module__ = card_envs.__name__  # Inspect names a task after its package, 
 play = task(play)
 
 
-def _seated(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    return with_opponents_found(env_id, options) | {"mask_in_observation": False}
+def _seated(env_id: str, settings: TextSettings, options: dict[str, Any]) -> dict[str, Any]:
+    return with_opponents_found(env_id, options, settings) | {"mask_in_observation": False}
 
 
 def _text_env(env_id: str, settings: TextSettings, options: dict[str, Any]) -> Any:
-    seated = _seated(env_id, options)
+    seated = _seated(env_id, settings, options)
     has_regret = not why_no_regret(describe(env_id, **seated))
     return card_envs.make_text(env_id, **asdict(settings), regret=has_regret, **seated)
 
@@ -133,8 +130,7 @@ def figures() -> Metric:
         columns = {name: np.array([game[name] for game in games], float) for name in games[0]}
         score = dict.fromkeys(("mean", "low", "high"), np.nan)
         if not why_no_score({name: columns[name] for name in REFERENCES if name in columns}):
-            own, low, high = resampled_means(np.array([columns[name] for name in ("return", *REFERENCES)]))
-            score = figure((own - low) / (high - low))
+            score = scaled_score(*(columns[name] for name in ("return", *REFERENCES)))
         return {
             "score": score["mean"],
             "score_low": score["low"],

@@ -13,7 +13,7 @@ from card_envs.engine.definition.records import Array
 from card_envs.errors import InputError
 from card_envs.registry import card_ids, describe, has_batch, options_to_match
 from card_experiments.evaluation.episodes import Observer, play_episodes
-from card_experiments.evaluation.scoring import compare, package_versions
+from card_experiments.evaluation.scoring import compare, package_versions, scores_under
 
 FORMAT = 1
 TICKS = (0, 1, 2, 3, 4, 6, 8)
@@ -63,16 +63,16 @@ def latency_curves(
     scale = time_scale or max(float(f"{max(times.values()) / (_SLOWEST_TICKS * tick_ms):.2g}"), 0.001)
     rows = []
     for agent, own_ms in times.items():
-        own, points = min(own_ms / scale, _LONGEST_LATENCY_MS), {}
-        for ticks in sorted({*TICKS, int(own // tick_ms)}):
-            announce(f"playing {agent}, {ticks * tick_ms} ms late")
-            late = {**options, handicap.option: ticks * tick_ms}
-            (result,) = compare({agent: agent}, env_id, *deals, late).results
-            if result["score"] is None:
-                raise InputError(f"there is no score, since {result['score_reason']}")
-            points[ticks] = {"latency_ms": ticks * tick_ms, "score": result["score"]}
-        marked = {"latency_ms": own, "score": points[int(own // tick_ms)]["score"]}
-        rows.append({"agent": agent, "step_ms": own_ms, "own": marked, "curve": list(points.values())})
+        announce(f"playing {agent}")
+        prompt = compare({agent: agent}, env_id, *deals, options)
+        if (result := prompt.results[0])["score"] is None:
+            raise InputError(f"there is no score, since {result['score_reason']}")
+        own = min(own_ms / scale, _LONGEST_LATENCY_MS)
+        delays = [ticks * tick_ms for ticks in sorted({*TICKS, int(own // tick_ms)})]
+        scores = scores_under([{handicap.option: ms} for ms in delays], agent, prompt, options)
+        curve = [{"latency_ms": ms, "score": score} for ms, score in zip(delays, scores, strict=True)]
+        marked = {"latency_ms": own, "score": scores[delays.index(own // tick_ms * tick_ms)]}
+        rows.append({"agent": agent, "step_ms": own_ms, "own": marked, "curve": curve})
     context = {key: result[key] for key in ("env", "episodes", "seed", "deterministic")}
     return context | {
         "options": dict(options),

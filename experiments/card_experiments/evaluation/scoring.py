@@ -26,7 +26,7 @@ from card_experiments.evaluation.episodes import (
     play_reference,
     without_handicap,
 )
-from card_experiments.evaluation.intervals import figure, resampled_figures
+from card_experiments.evaluation.intervals import figure, resampled_figures, resampled_means
 
 RESULT_FORMAT = 1
 # A score divides by the gap between the references, which must therefore be well clear of zero.
@@ -40,6 +40,7 @@ class Comparison:
     episodes: dict[str, Episodes]
     optimum: dict[str, float]  # Empty where none is known.
     is_handicapped: bool = False
+    ends: tuple[Array, ...] = ()  # The returns of `random` and `expert` on each deal.
 
 
 def evaluate(
@@ -77,9 +78,8 @@ def evaluate(
     FLAG.check("text", text)
     settings = TextSettings.taken_from(options, text)
     with trusting(trust):
-        return compare({name: policy}, env_id, episodes, seed, deterministic, options, text=settings).results[
-            0
-        ]
+        comparison = compare({name: policy}, env_id, episodes, seed, deterministic, options, text=settings)
+    return comparison.results[0]
 
 
 def compare(
@@ -105,11 +105,8 @@ def compare(
     for name, policy in policies.items():
         announce(name)
         played[name] = play_episodes(policy, env_id, count, seed, deterministic, options)
-    fair, roster = (
-        without_handicap(env_id, options),
-        variant.game.roster(variant.options, variant.options.learner_seat),
-    )
-    is_handicapped = fair != options
+    roster = variant.game.roster(variant.options, variant.options.learner_seat)
+    is_handicapped = without_handicap(env_id, options) != options
     for name in filter(roster.__contains__, REFERENCES):
         if agents.get(name) == name and not is_handicapped:
             references[name] = played[name]
@@ -142,29 +139,34 @@ def compare(
                 key: _plain(value) for key, value in dataclasses.asdict(reader.settings).items()
             }
     own, ends = results[: len(played)], results[len(played) :]
-    return Comparison(own, ends, played, variant.options.known_optimum(), is_handicapped)
+    returns = tuple(each.returns for each in references.values())
+    return Comparison(own, ends, played, variant.options.known_optimum(), is_handicapped, returns)
 
 
 def scores_under(
     handicaps: Sequence[Mapping[str, Any]], agent: Any, comparison: Comparison, options: Mapping[str, Any]
-) -> list[float | None]:
-    """The agent of `comparison`, scored with each set of further options on the same scale."""
+) -> list[dict[str, float] | None]:
+    """The agent of `comparison`, scored with each set of further options on the same deals and scale."""
     result = comparison.results[0]
     if result["score"] is None:
         return [None] * len(handicaps)
-    env_id, (low, high) = result["env"], (each["return"]["mean"] for each in comparison.references)
+    env_id, deals = result["env"], (result["episodes"], result["seed"], result["deterministic"])
     options = with_opponents_found(env_id, options)
+    policy = find_policy(agent, env_id, options)
 
-    def score(handicap: Mapping[str, Any]) -> float:
+    def score(handicap: Mapping[str, Any]) -> dict[str, float]:
         if all(result["options"].get(name) == value for name, value in handicap.items()):
-            return result["score"]["mean"]
-        policy, deals = find_policy(agent, env_id, options), (result["episodes"], result["seed"])
-        returns = play_episodes(
-            policy, env_id, *deals, result["deterministic"], {**options, **handicap}
-        ).returns
-        return float((returns.mean() - low) / (high - low))
+            return result["score"]
+        returns = play_episodes(policy, env_id, *deals, {**options, **handicap}).returns
+        return scaled_score(returns, *comparison.ends)
 
     return list(map(score, handicaps))
+
+
+def scaled_score(returns: Array, random: Array, expert: Array) -> dict[str, float]:
+    """A score and its interval, from three players' returns on the same deals."""
+    own, low, high = resampled_means(np.array([returns, random, expert]))
+    return figure((own - low) / (high - low))
 
 
 def package_versions() -> dict[str, str]:
