@@ -42,9 +42,10 @@ test-oldest: .venvs/oldest/.installed
 	touch $@
 
 # Each trainer has an environment of its own, since their requirements clash. `make test-rllib` tests one.
-TRAINERS := gymnax jax pyddm rllib supersuit tianshou torchrl trl
+TRAINERS := gymnax jax layers pyddm rllib supersuit tianshou torchrl trl
 NEEDS_gymnax := ".[gymnax]"
 NEEDS_jax := ".[jax]" optax
+NEEDS_layers := ".[train]" mambapy transformers
 NEEDS_pyddm := . pandas pyddm
 NEEDS_rllib := . "ray[rllib]" torch
 NEEDS_supersuit := ".[pettingzoo]" stable-baselines3 supersuit
