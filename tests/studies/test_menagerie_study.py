@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from card_experiments import evaluate
 from card_experiments.studies.menagerie import __main__ as study
-from card_experiments.studies.menagerie import measuring
+from card_experiments.studies.menagerie import measuring, race
 
 
 def test_confidence_speed_name_and_memory_all_matter(tmp_path, monkeypatch):
@@ -37,3 +38,11 @@ def test_the_stopping_study_compares_the_planner_with_the_expert_on_the_same_dea
         assert shares["difference"]["mean"] == pytest.approx(
             shares["planner"]["mean"] - shares["expert"]["mean"]
         )
+
+
+def test_the_race_costs_a_tenth_both_at_once_and_at_four_times_the_wait():
+    returns = {name: each["return"]["mean"] for name, each in race.measure(1000, 0)["rules"].items()}
+    assert max(returns["at once"], returns["four times as long"]) < 0.9 * returns["the best rule"]
+    assert evaluate(race.Patient(1), race.RACE, 1000)["return"]["mean"] == pytest.approx(
+        returns["the best rule"], abs=1e-3
+    )

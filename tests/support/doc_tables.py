@@ -124,7 +124,9 @@ def scaling():
 def study(name, place="0"):
     """One of the tables that a study prints."""
     module = "popgym.__main__" if name == "popgym" else name
-    header, *lines = import_module(f"card_experiments.studies.{module}").tables(results(name))[int(place)]
+    header, *lines = import_module(f"card_experiments.studies.{module}").tables(
+        results(name.replace(".race", "/race"))
+    )[int(place)]
     return table(header, lines)
 
 

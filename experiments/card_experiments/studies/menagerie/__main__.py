@@ -7,13 +7,14 @@ from card_envs.errors import require
 from card_experiments.evaluation.episodes import check_deals
 from card_experiments.evaluation.published import stamped
 from card_experiments.studies.command_line import measure_into, study_parser
-from card_experiments.studies.menagerie import measuring, stopping
+from card_experiments.studies.menagerie import measuring, race, stopping
 
 # By the name of its file of results: each part's measurement, and its usual number of deals.
 PARTS = {
     "what-matters": (measuring.on_simulated_clock, 1000),
     "wall-clock": (measuring.on_wall_clock, 12),
     "stopping": (stopping.measure, 10_000),
+    "race": (race.measure, 20_000),
 }
 
 
@@ -22,6 +23,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     for part, purpose in (
         ("wall-clock", "instead, slow the expert in real time"),
         ("stopping", "instead, compare the scripted players with the best rule for when to call"),
+        ("race", "instead, measure what haste and patience cost in the race"),
     ):
         parts.add_argument(f"--{part}", action="store_const", dest="part", const=part, help=purpose)
     usual = ", ".join(f"{episodes} for {part}" for part, (_, episodes) in PARTS.items())
