@@ -1,6 +1,9 @@
 """The delays and slips of `adult` and `child`. We made them up: they are fitted to no measurement."""
 
+import math
 from typing import NamedTuple
+
+CERTAIN = 2.0**62  # Compiled code takes options as integers, so a chance is counted in parts of this.
 
 
 class Habits(NamedTuple):
@@ -8,6 +11,10 @@ class Habits(NamedTuple):
     misses: float
     misnames: float
     calls_falsely: float
+
+    def outlasts(self, ms: int) -> int:
+        """The chance that a delay is longer than this."""
+        return round(CERTAIN * math.exp(-ms / self.delay_ms))
 
     def __str__(self) -> str:
         return (

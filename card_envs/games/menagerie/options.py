@@ -19,6 +19,7 @@ from card_envs.authoring import (
     option,
     quantity,
 )
+from card_envs.games.menagerie.habits import ADULT_HABITS, CHILD_HABITS
 
 MAX_PLAYERS = 12
 NAMES = (
@@ -163,7 +164,13 @@ class MenagerieOptions(Options):
     def lineup(self) -> list[tuple[str, Any]]:
         return [] if self.races else super().lineup()
 
+    @property
+    def plain_tick(self) -> int:
+        """The first on which the card has come over, which may lie beyond the window."""
+        return -(-self.turning_ms // self.tick_ms)
+
     def integers(self) -> dict[str, int]:
+        spare_ms = self.plain_tick * self.tick_ms - self.turning_ms
         return {
             "players": self.players,
             "window_ms": self.window_ms,
@@ -183,6 +190,11 @@ class MenagerieOptions(Options):
             "match_percent": self.match_percent,
             "rival_ms": self.rival_ms,
             "clarity": self.clarity or 0,
+            "plain_tick": self.plain_tick,
+            "adult_outlasts_plain": ADULT_HABITS.outlasts(spare_ms),
+            "adult_outlasts_tick": ADULT_HABITS.outlasts(self.tick_ms),
+            "child_outlasts_plain": CHILD_HABITS.outlasts(spare_ms),
+            "child_outlasts_tick": CHILD_HABITS.outlasts(self.tick_ms),
         }
 
     def clarity_at(self, tick: int) -> float:

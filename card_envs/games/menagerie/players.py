@@ -1,7 +1,5 @@
 """Menagerie's scripted players. Each has only its seat's observations to go on."""
 
-import math
-
 import numpy as np
 
 from card_envs.authoring import (
@@ -20,7 +18,7 @@ from card_envs.authoring import (
 from card_envs.games.menagerie import race_rule, stopping
 from card_envs.games.menagerie.calls import saying_ms
 from card_envs.games.menagerie.glimpses import is_plain, weigh_glimpse
-from card_envs.games.menagerie.habits import ADULT_HABITS, CHILD_HABITS, Habits
+from card_envs.games.menagerie.habits import ADULT_HABITS, CERTAIN, CHILD_HABITS, Habits
 from card_envs.games.menagerie.options import (
     INTRODUCTION,
     MAX_PLAYERS,
@@ -46,8 +44,6 @@ PLANNER_LEAST_CHANCE = 0.6
 
 MEMORY = memory_record(
     ("belief", np.float32, (RANKS,)),  # The chance of each rank for the turning card.
-    ("still_slow", np.float64, (2,)),  # The chance that a delay outlasts `first_tick`, and each later tick.
-    ("first_tick", np.int16),
     ("acts_at", np.int16),
     ("is_ready", np.bool_),  # Whether `acts_at` is already that of the next window.
     ("names", np.int8, (MAX_PLAYERS,)),  # As actions, from the introduction.
@@ -146,37 +142,30 @@ def react(memory: Record, habits: Habits, options: Record, top: Array, mask: Arr
     return memory.names[rival]
 
 
-@compiled
-def prepare_delays(memory: Record, habits: Habits, options: Record) -> None:
-    memory.first_tick = math.ceil(options.turning_ms / options.tick_ms)
-    spare_ms = memory.first_tick * options.tick_ms - options.turning_ms
-    memory.still_slow[0] = math.exp(-spare_ms / habits.delay_ms)
-    memory.still_slow[1] = math.exp(-options.tick_ms / habits.delay_ms)
-
-
 @inlined
-def draw_delay(memory: Record) -> None:
+def draw_delay(memory: Record, is_adult: bool, options: Record) -> None:
     """An exponential delay, in ticks. Counting them is faster than a logarithm, if it seldom branches."""
-    drawn, chance, tick = 1 - uniform(memory.stream, OWN), memory.still_slow[0], int(memory.first_tick)
+    chance = (options.adult_outlasts_plain if is_adult else options.child_outlasts_plain) / CERTAIN
+    each_tick = (options.adult_outlasts_tick if is_adult else options.child_outlasts_tick) / CERTAIN
+    drawn, tick = 1 - uniform(memory.stream, OWN), int(options.plain_tick)
     while drawn < chance:
         for _ in range(6):
-            tick, chance = tick + (drawn < chance), chance * memory.still_slow[1]
+            tick, chance = tick + (drawn < chance), chance * each_tick
     memory.acts_at = tick
 
 
 @inlined
-def play_by_habit(memory: Record, habits: Habits, options: Record, observation: Array, mask: Array) -> int:
+def play_by_habit(memory: Record, is_adult: bool, options: Record, observation: Array, mask: Array) -> int:
     tick = observation[options.at.tick]
     if tick == 0 and not memory.is_ready:
-        prepare_delays(memory, habits, options)
-        draw_delay(memory)
+        draw_delay(memory, is_adult, options)
     memory.is_ready = False
     if tick < memory.acts_at:
         memory.idle = min(memory.acts_at, options.ticks) - tick - 1
         return WAIT
     top = observation[options.at.top : options.at.top + player_count(options)]
-    action = react(memory, habits, options, top, mask)
-    draw_delay(memory)  # Now, so that it need not look at the next card before it acts.
+    action = react(memory, ADULT_HABITS if is_adult else CHILD_HABITS, options, top, mask)
+    draw_delay(memory, is_adult, options)  # Now, so that it need not look at the next card before it acts.
     memory.is_ready, memory.idle = True, memory.acts_at * (memory.acts_at < options.ticks)
     return action
 
@@ -298,9 +287,7 @@ def act(
     elif kind == PLANNER:
         action = play_by_plan(memory, thresholds, options, observation)
     else:
-        action = play_by_habit(
-            memory, ADULT_HABITS if kind == ADULT else CHILD_HABITS, options, observation, mask
-        )
+        action = play_by_habit(memory, kind == ADULT, options, observation, mask)
     if options.reflex:
         return REFLEX_WAIT if action == WAIT else REFLEX_PASS if action == PASS else REFLEX_CALL
     # Only a player that missed the introduction can think of its own name.

@@ -17,11 +17,6 @@ RISK_STEPS = 20
 _CHANCES = np.linspace(0, 1, 201)
 
 
-def plain_tick(options: MenagerieOptions) -> int:
-    """The first tick on which the card is plain, which may be after the window."""
-    return -(-options.turning_ms // options.tick_ms)
-
-
 def chance_of_winning(options: MenagerieOptions, tick: float, leads: Array) -> Array:
     """Of a right call on `tick`, if the caller's name has `leads` letters more than the rival's."""
 
@@ -41,7 +36,7 @@ def thresholds(options: MenagerieOptions) -> Array:
     Only the ticks before the card is plain are of use.
     """
     risks = np.linspace(0, 1, RISK_STEPS + 1)[:, np.newaxis]
-    last = min(plain_tick(options), options.ticks - 1)
+    last = min(options.plain_tick, options.ticks - 1)
 
     def wins(tick: float) -> Array:
         return chance_of_winning(options, tick, LEADS)[:, np.newaxis, np.newaxis]

@@ -23,7 +23,7 @@ Rule = Callable[[int, float], bool]  # Whether to call on a tick, at a chance of
 
 def window_value(options: MenagerieOptions, lead: int, rule: Rule | None = None) -> float:
     """The piles gained for each match that comes, false calls deducted. By default under the best rule."""
-    plain = stopping.plain_tick(options)
+    plain = options.plain_tick
     wins = [float(stopping.chance_of_winning(options, tick, np.array(lead))) for tick in range(plain + 1)]
 
     # A value is weighted by the chance of its history. `match` is the chance of that history together with
