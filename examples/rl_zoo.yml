@@ -1,4 +1,4 @@
-# The first two recipes of docs/stable-baselines3.md, for RL Zoo.
+# Two recipes for RL Zoo. The second is that of docs/stable-baselines3.md.
 #
 #   python -m rl_zoo3.train --algo ppo --env CardEnvs/MenagerieReflex-v0 --gym-packages card_envs \
 #       --conf-file examples/rl_zoo.yml --eval-freq -1
@@ -21,7 +21,7 @@ CardEnvs/MenagerieReflex-v0:
   learning_rate: lin_2e-3
   gamma: 0.95
   gae_lambda: 0.8
-  ent_coef: 0.025  # The Zoo has one value for a whole run, so this lies among the tutorial's three.
+  ent_coef: 0.025  # Most random calls are punished, and this keeps a beginner calling.
 
 CardEnvs/ConcentrationEventsRecall-v0:
   policy: MlpPolicy

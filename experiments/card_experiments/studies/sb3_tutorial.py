@@ -13,17 +13,25 @@ SEEDS = (0, 1_000, 2_000, 3_000, 4_000)  # Table i is dealt from seed + i.
 _SHARED: dict[str, Any] = {"n_steps": 32, "batch_size": 1024, "n_epochs": 2}
 
 
-def reflex(seed: int, callback: Any = None) -> Any:
-    """`PPO` on MenagerieReflex."""
-    from stable_baselines3 import PPO
+def race(seed: int, callback: Any = None) -> Any:
+    """`RecurrentPPO` on MenagerieRace."""
+    from sb3_contrib import RecurrentPPO
     from stable_baselines3.common.vec_env import VecNormalize
 
-    env = VecNormalize(card_envs.make_sb3("MenagerieReflex", 256), norm_obs=False, gamma=0.95)
-    model = PPO("MlpPolicy", env, **_SHARED, gamma=0.95, gae_lambda=0.8, seed=seed)
-    for steps, ent_coef, rate in ((800_000, 0.05, 2e-3), (600_000, 0.02, 1e-3), (550_000, 0.005, 3e-4)):
-        model.ent_coef, model.lr_schedule = ent_coef, lambda _, rate=rate: rate  # type: ignore[misc]
-        model.learn(steps, callback, reset_num_timesteps=False)
-    return model
+    model = RecurrentPPO(
+        "MlpLstmPolicy",
+        VecNormalize(card_envs.make_sb3("MenagerieRace", 128), gamma=0.9),
+        learning_rate=lambda left: 3e-3 * left,
+        n_steps=64,
+        batch_size=2048,
+        n_epochs=2,
+        gamma=1.0,
+        gae_lambda=0.9,
+        ent_coef=0.06,
+        policy_kwargs={"lstm_hidden_size": 32, "net_arch": []},
+        seed=seed,
+    )
+    return model.learn(1_950_000, callback)
 
 
 def recall(seed: int, **options: Any) -> Any:
@@ -45,7 +53,7 @@ def memory(seed: int, **options: Any) -> Any:
 def measure() -> dict[str, Any]:
     rows = []
     recipes: list[Any] = [
-        (reflex, "MenagerieReflex", {}),
+        (race, "MenagerieRace", {}),
         (recall, "ConcentrationEventsRecall", {"ranks": 4}),
         (recall, "ConcentrationEventsRecall", {}),
         (memory, "ConcentrationEvents", {"ranks": 2}),
