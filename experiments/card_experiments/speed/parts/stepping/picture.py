@@ -37,6 +37,7 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
         panel.xaxis.set_major_formatter("{x:,.0f}")
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("steps a second")
+    figure.set_figheight(max(figure.get_figheight(), 0.24 * len(colors)))  # Room for the legend.
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     with replacing(path) as draft:
         figure.savefig(draft, dpi=100)
