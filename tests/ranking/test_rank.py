@@ -8,7 +8,7 @@ from torch import nn
 
 import card_experiments
 from card_agents import load
-from card_agents.cores import CORES
+from card_agents.cores import CORES, MODELS
 from card_experiments.ranking import climbs, pictures, published, report, tables
 from card_experiments.ranking.climbs import Climb
 from card_experiments.ranking.models import entrants
@@ -128,7 +128,7 @@ def test_a_ranking_of_format_1_gives_its_result_and_gets_no_new_cells(cli):
 
 def test_our_results_ship_for_todays_ladders_and_need_no_training(cli):
     rows = cli.json("rank gru --quick --out out")
-    assert [row["core"] for row in rows][: len(CORES)] == list(CORES) and not Path("out/runs").exists()
+    assert [row["core"] for row in rows][: len(MODELS)] == list(MODELS) and not Path("out/runs").exists()
     assert {path.name for path in Path("out").glob("[!.]*")} == {"format.json", *report.FILES}
     for row in rows:
         assert list(row["ladders"]) == DEFAULT_LADDERS
