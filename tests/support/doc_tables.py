@@ -16,6 +16,7 @@ from card_envs.catalogue import CATALOGUE
 from card_envs.registry import describe, resolve_id
 from card_experiments.benchmark.rows import by_task
 from card_experiments.commands.shared.id_summary import summary_of
+from card_experiments.evaluation.latency import table as latency_table
 from card_experiments.evaluation.text_tables import markdown_table as table
 from card_experiments.ranking import tables as ranking_tables
 from card_experiments.ranking.protocol import BUDGETS, LABELS, LADDERS
@@ -220,6 +221,12 @@ def learning(part, place="0"):
     return table(header, lines)
 
 
+def latency():
+    result = results("menagerie/latency")
+    header, *lines = latency_table(result, [f"`{row['agent']}`" for row in result["agents"]])
+    return table(header, lines)
+
+
 def frozen():
     """Each structured agent beside itself with its memory frozen."""
     lines = []
@@ -248,7 +255,7 @@ def by_seed(config):
 
 def refreshed(text):
     makers = (ids, reference, source, speed, scaling, study, benchmark, settings, frozen, by_seed)
-    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, truth, learning)}
+    makers = {each.__name__: each for each in (*makers, ladders, budgets, ranking, truth, learning, latency)}
 
     def fill(match):
         maker, *arguments = match[2].split()

@@ -10,8 +10,7 @@ from card_envs.errors import InputError, require
 from card_experiments.analysis.folder import PICTURE_SUFFIXES, display_names
 from card_experiments.analysis.run_options import with_options_of_runs
 from card_experiments.commands.shared import arguments
-from card_experiments.evaluation.latency import draw, latency_curves
-from card_experiments.evaluation.report import show_figure
+from card_experiments.evaluation.latency import draw, latency_curves, table
 from card_experiments.evaluation.text_tables import aligned
 
 
@@ -48,21 +47,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print(result: dict, names: list[str]) -> None:
-    rows = result["agents"]
-    curves = [{point["latency_ms"]: point["score"] for point in row["curve"]} for row in rows]
-    lines = [
-        ["latency", *names],
-        *(
-            [f"{ms} ms", *(show_figure(curve.get(ms)) for curve in curves)]
-            for ms in sorted({ms for curve in curves for ms in curve})
-        ),
-        ["its step, in real ms", *(f"{row['step_ms']:.3g}" for row in rows)],
-        ["in ms of the game", *(f"{row['own']['latency_ms']:.0f}" for row in rows)],
-        ["its score there", *(show_figure(row["own"]["score"]) for row in rows)],
-    ]
     setting = "{env}: {episodes:,} deals, time_scale={time_scale:g}".format_map(result)
     print(f"{setting}, scores with 95% intervals")
-    print(aligned(lines))
+    print(aligned(table(result, names)))
     if clock := result["wall_clock"]:
-        words = shlex.join(["card-envs", "evaluate", clock["env"], *(row["agent"] for row in rows)])
+        words = shlex.join(
+            ["card-envs", "evaluate", clock["env"], *(row["agent"] for row in result["agents"])]
+        )
         print(f"To play this on the wall clock:\n{words} {set_flags(clock['options'])}")

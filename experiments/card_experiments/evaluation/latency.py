@@ -13,6 +13,7 @@ from card_envs.engine.definition.records import Array
 from card_envs.errors import InputError
 from card_envs.registry import card_ids, describe, has_batch, options_to_match
 from card_experiments.evaluation.episodes import Observer, play_episodes
+from card_experiments.evaluation.report import show_figure
 from card_experiments.evaluation.scoring import compare, package_versions, scores_under
 
 FORMAT = 1
@@ -91,6 +92,22 @@ def _on_the_wall_clock(env_id: str, options: Mapping[str, Any], scale: float) ->
         if not has_batch(other) and describe(other).game == game:
             return {"env": other, "options": options_to_match(other, env_id, options) | {"time_scale": scale}}
     return None
+
+
+def table(result: Mapping[str, Any], names: Sequence[str]) -> list[list[str]]:
+    """A column for each agent, after a header."""
+    rows = result["agents"]
+    curves = [{point["latency_ms"]: point["score"] for point in row["curve"]} for row in rows]
+    return [
+        ["latency", *names],
+        *(
+            [f"{ms} ms", *(show_figure(curve.get(ms)) for curve in curves)]
+            for ms in sorted({ms for curve in curves for ms in curve})
+        ),
+        ["its step, in real ms", *(f"{row['step_ms']:.3g}" for row in rows)],
+        ["in ms of the game", *(f"{row['own']['latency_ms']:.0f}" for row in rows)],
+        ["its score there", *(show_figure(row["own"]["score"]) for row in rows)],
+    ]
 
 
 def draw(result: Mapping[str, Any], labels: Sequence[str], path: Path) -> None:
