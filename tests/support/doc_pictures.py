@@ -1,4 +1,4 @@
-"""The manual's pictures of the ranking and of latency, from the published results: `python -m support.doc_pictures`."""
+"""The pictures that are drawn from published results: `python -m support.doc_pictures`."""
 
 from card_experiments.evaluation import latency
 from card_experiments.ranking import pictures
