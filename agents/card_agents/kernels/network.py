@@ -67,9 +67,8 @@ class _Block:
         stream = at_choices(tape, rows)
         if self.core is not None:
             stream = add(tape, stream, self.core(tape, self._core_norm(tape, rows)))
-        stream = add(
-            tape, stream, self._narrow(tape, relu(tape, self._widen(tape, self._norm(tape, stream))))
-        )
+        wide = relu(tape, self._widen(tape, self._norm(tape, stream)))
+        stream = add(tape, stream, self._narrow(tape, wide))
         return stream if self._head_norm is None else self._head_norm(tape, stream)
 
 

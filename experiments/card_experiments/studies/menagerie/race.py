@@ -19,8 +19,7 @@ class Patient:
     """Takes `factor` times as many glimpses as the best rule, and then answers with the majority of all."""
 
     def __init__(self, factor: int) -> None:
-        variant = describe(RACE)
-        self._factor, self._fields, self._ticks = factor, variant.fields("tokens"), variant.options.ticks
+        self._factor, self._fields = factor, describe(RACE).fields("tokens")
         self.observation_space, self._best = self._fields.space(), card_envs.scripted("expert", RACE)
 
     def predict(
@@ -34,7 +33,7 @@ class Patient:
         )
         lead, seen = lead + 2 * view["match"][:, 1] - 1, view["tick"] + 1
         wanted = np.where((wanted == 0) & (best != REFLEX_WAIT), self._factor * seen, wanted)
-        answers = (seen == wanted) | (seen == self._ticks)
+        answers = (seen == wanted) | (view["tick"] == self._fields["tick"].high)
         actions = np.where(answers, np.where(lead > 0, REFLEX_CALL, REFLEX_PASS), REFLEX_WAIT)
         return actions, (*kept, np.stack([lead, wanted], 1)[None])
 
