@@ -224,4 +224,8 @@ def test_menageries_ladder_keeps_its_races_and_bends_to_the_table_that_is_asked_
     sizes = [
         make_run("Menagerie", {"core": name}).model.settings for name in ("gru", "gru(units=32)", "linear")
     ]
-    assert [(each["width"], each.get("units")) for each in sizes] == [(128, 128), (128, 32), (64, None)]
+    assert [(each["width"], each.get("units"), each.get("depth")) for each in sizes] == [
+        (96, 64, 2),
+        (96, 32, 2),
+        (64, None, None),
+    ]
