@@ -33,11 +33,10 @@ class _Stopwatch(Observer):
         self.milliseconds.append(1000 * (time.perf_counter() - self._asked_at))
 
 
-def step_ms(agent: str, env_id: str, options: Mapping[str, Any]) -> float:
+def _step_ms(policy: Any, env_id: str, options: Mapping[str, Any]) -> float:
     """The median time of one step at one table, on the wall clock."""
-    seated, watch = with_opponents_found(env_id, options), _Stopwatch()
-    policy = find_policy(agent, env_id, seated)
-    play_episodes(policy, env_id, _TIMED_EPISODES, 0, False, seated, observer=watch, most_tables=1)
+    watch = _Stopwatch()
+    play_episodes(policy, env_id, _TIMED_EPISODES, 0, False, options, observer=watch, most_tables=1)
     return statistics.median(watch.milliseconds)
 
 
@@ -53,24 +52,27 @@ def latency_curves(
 
     `deals` are the episodes, the seed and `deterministic`, as `compare` takes them.
     """
-    variant = describe(env_id, **with_opponents_found(env_id, options))
+    seated = with_opponents_found(env_id, options)
+    variant = describe(env_id, **seated)
     handicap, tick_ms = variant.game.handicap, getattr(variant.options, "tick_ms", None)
     if handicap is None or tick_ms is None or not has_batch(env_id):
         raise InputError(f"latency is measured on an id with a simulated clock, and {env_id} has none")
     number(0.001, 100_000).or_none().check("time_scale", time_scale)
     if handicap.option in options:
         raise InputError(f"option {handicap.option} does not apply here: it is what the command varies")
-    times = {agent: step_ms(agent, env_id, options) for agent in agents}
+    policies = {agent: find_policy(agent, env_id, seated) for agent in agents}
+    times = {agent: _step_ms(policy, env_id, seated) for agent, policy in policies.items()}
     scale = time_scale or max(float(f"{max(times.values()) / (_SLOWEST_TICKS * tick_ms):.2g}"), 0.001)
-    rows = []
-    for agent, own_ms in times.items():
+    prompt, rows = compare(policies, env_id, *deals, seated), []
+    if (result := prompt.results[0])["score"] is None:
+        raise InputError(f"there is no score, since {result['score_reason']}")
+    for place, (agent, own_ms) in enumerate(times.items()):
         announce(f"playing {agent}")
-        prompt = compare({agent: agent}, env_id, *deals, options)
-        if (result := prompt.results[0])["score"] is None:
-            raise InputError(f"there is no score, since {result['score_reason']}")
         own = min(own_ms / scale, _LONGEST_LATENCY_MS)
         delays = [ticks * tick_ms for ticks in sorted({*TICKS, int(own // tick_ms)})]
-        scores = scores_under([{handicap.option: ms} for ms in delays], agent, prompt, options)
+        scores = scores_under(
+            [{handicap.option: ms} for ms in delays], policies[agent], prompt, seated, place
+        )
         curve = [{"latency_ms": ms, "score": score} for ms, score in zip(delays, scores, strict=True)]
         marked = {"latency_ms": own, "score": scores[delays.index(own // tick_ms * tick_ms)]}
         rows.append({"agent": agent, "step_ms": own_ms, "own": marked, "curve": curve})

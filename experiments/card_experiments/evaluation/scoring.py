@@ -144,10 +144,14 @@ def compare(
 
 
 def scores_under(
-    handicaps: Sequence[Mapping[str, Any]], agent: Any, comparison: Comparison, options: Mapping[str, Any]
+    handicaps: Sequence[Mapping[str, Any]],
+    agent: Any,
+    comparison: Comparison,
+    options: Mapping[str, Any],
+    place: int = 0,
 ) -> list[dict[str, float] | None]:
-    """The agent of `comparison`, scored with each set of further options on the same deals and scale."""
-    result = comparison.results[0]
+    """The agent at `place` in `comparison`, scored with each set of further options on the same scale."""
+    result = comparison.results[place]
     if result["score"] is None:
         return [None] * len(handicaps)
     env_id, deals = result["env"], (result["episodes"], result["seed"], result["deterministic"])

@@ -13,7 +13,7 @@ SEEDS = (0, 1_000, 2_000, 3_000, 4_000)  # Table i is dealt from seed + i.
 _SHARED: dict[str, Any] = {"n_steps": 32, "batch_size": 1024, "n_epochs": 2}
 
 
-def race(seed: int, callback: Any = None) -> Any:
+def race(seed: int) -> Any:
     """`RecurrentPPO` on MenagerieRace."""
     from sb3_contrib import RecurrentPPO
     from stable_baselines3.common.vec_env import VecNormalize
@@ -31,7 +31,7 @@ def race(seed: int, callback: Any = None) -> Any:
         policy_kwargs={"lstm_hidden_size": 32, "net_arch": []},
         seed=seed,
     )
-    return model.learn(1_950_000, callback)
+    return model.learn(1_950_000)
 
 
 def recall(seed: int, **options: Any) -> Any:

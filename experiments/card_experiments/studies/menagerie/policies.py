@@ -1,4 +1,4 @@
-"""The expert with one ability taken away, and policies with no memory. All play four-player Menagerie."""
+"""The expert with one ability taken away, and policies with no memory, for four-player Menagerie."""
 
 import time
 from collections.abc import Mapping
@@ -25,8 +25,10 @@ def longest_free_name(masks: Array, letters: float = LETTERS.max()) -> Array:
 class Policy:
     """Reads tokens. A subclass chooses from the decoded view."""
 
+    env_id = "Menagerie"
+
     def __init__(self) -> None:
-        self._fields = describe("Menagerie").fields("tokens")
+        self._fields = describe(self.env_id).fields("tokens")
         self.observation_space = self._fields.space()
         self._random = np.random.default_rng()
 
@@ -40,7 +42,7 @@ class ChangedExpert(Policy):
     def __init__(self, amount: float = 0) -> None:
         super().__init__()
         self._amount = amount
-        self._expert = card_envs.scripted("expert", "Menagerie")
+        self._expert = card_envs.scripted("expert", self.env_id)
 
     def set_random_seed(self, seed: int) -> None:
         super().set_random_seed(seed)
