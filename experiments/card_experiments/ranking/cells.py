@@ -67,7 +67,7 @@ class LadderCell:
         policy = find_policy(folder, run.env, run.network_options, device=run.device)
         policy.set_random_seed(run.seed)
         runner, scores, merits = runner_for(policy), list[float](), list[float]()
-        with fixed_arithmetic(run.threads):
+        with fixed_arithmetic(run.threads, run.device):
             for rung in self.rungs:
                 score, merit = self._measured(runner, rung)
                 scores.append(round(score, 4))

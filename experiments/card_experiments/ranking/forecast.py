@@ -24,7 +24,7 @@ def _seconds_a_step(climb: Climb) -> float:
     """On a rung from the middle of the ladder."""
     middle = len(climb.run.ladder) // 2
     run = climb.run.but(device=local_device(climb.run.device), ladder=climb.run.ladder[middle : middle + 1])
-    with own_generators(0, []), fixed_arithmetic(run.threads):
+    with own_generators(0, []), fixed_arithmetic(run.threads, run.device):
         learner = make_learner(run, run.stages()[-1], Checkpoint())
         try:
             warm, started = learner.learn(1).num_timesteps, time.perf_counter()

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,7 +47,7 @@ def carry_out(
         return True
     check_stages(run)
     first = None if resume else _first_checkpoint(run, path)
-    with locked(path), fixed_arithmetic(run.threads):
+    with locked(path), fixed_arithmetic(run.threads, run.device):
         if first is not None:
             folder.refuse_if_used(overwrite)
             folder.start(run, first)
@@ -148,14 +148,16 @@ def _run_stage(
 
 
 @contextmanager
-def fixed_arithmetic(threads: int) -> Iterator[None]:
-    """The order of a sum depends on the number of threads, so a run fixes it. Fading memories and gradients
-    become subnormal numbers, which are slow, so it also flushes those to zero."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)
-    try:
+def fixed_arithmetic(threads: int, device: str = "cpu") -> Iterator[None]:
+    """The order of a sum depends on the number of threads, and on a GPU on chance, so a run fixes it. Fading
+    memories and gradients become subnormal numbers, which are slow, so it also flushes those to zero."""
+    with ExitStack() as undo:
+        undo.callback(torch.set_num_threads, torch.get_num_threads())
+        undo.callback(torch.set_flush_denormal, False)
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(True)
+        if device != "cpu" and not torch.are_deterministic_algorithms_enabled():
+            undo.callback(torch.use_deterministic_algorithms, False)
+            # A layer that has no such algorithm must still train.
+            torch.use_deterministic_algorithms(True, warn_only=True)
         yield
-    finally:
-        torch.set_num_threads(before)
-        torch.set_flush_denormal(False)

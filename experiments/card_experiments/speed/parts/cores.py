@@ -27,7 +27,7 @@ def _train(core: str, rounds: int, ranks: int, device: str) -> dict[str, Any]:
     ways = _COMPILED | {"all in torch" if device == "cpu" else _ON_THE_GPU: TorchRunner}
     rates: dict[str, list[float]] = {}
     peaks = []
-    with fixed_arithmetic(threads=1):
+    with fixed_arithmetic(threads=1, device=device):
         learners = {
             each: fresh_learner(make_run("ConcentrationEvents", words | {"device": each}))
             for each in dict.fromkeys(("cpu", device))

@@ -24,7 +24,7 @@ def _learner(core: str, delay: int, device: str) -> Any:
 
 
 def _megabytes(core: str, delay: int, device: str) -> float:
-    with fixed_arithmetic(threads=1):
+    with fixed_arithmetic(threads=1, device=device):
         # It loads all the code, so that the peak then grows by data alone.
         update(_learner(core, 0, device))
         learner, before = _learner(core, delay, device), peak_megabytes(device)
@@ -44,7 +44,7 @@ def _episodes(learner: Any, updates: int) -> Contestant:
 
 def _milliseconds(core: str, device: str) -> dict[int, float]:
     """The turns are of about the same length, so that a change in the machine's speed meets each delay."""
-    with fixed_arithmetic(threads=1):
+    with fixed_arithmetic(threads=1, device=device):
         contestants = {each: _episodes(_learner(core, each, device), max(DELAYS) // each) for each in DELAYS}
         rates = rates_in_turns(contestants, _ROUNDS, device)
     return {delay: statistics.fmean(1000 / rate for rate in rates[delay]) for delay in DELAYS}
