@@ -1,4 +1,4 @@
-"""A layer of flash-linear-attention 0.6, unchanged. It needs a GPU, and we have not run this example.
+"""A layer of flash-linear-attention 0.6, unchanged. It needs a GPU.
 
 card-envs rank flash_linear:gated_delta_net --quick --device cuda
 """

@@ -216,8 +216,8 @@ def ranking(which, name):
     return table(header, lines)
 
 
-def learning(part, place="0"):
-    header, *lines = speed_tables({part: results("learning")[part]})[int(place)]
+def learning(part, place="0", name="learning"):
+    header, *lines = speed_tables({part: results(name)[part]})[int(place)]
     return table(header, lines)
 
 
