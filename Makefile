@@ -5,7 +5,7 @@ PYTEST := $(BIN)/python -m pytest --quiet --numprocesses 2 --dist worksteal
 # Nothing is compiled at install, which saves minutes, so Python must keep what it compiles on import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: site train test test-oldest test-trainers soak speed benchmark ranking docs transcripts
+.PHONY: site train test test-checked test-rest test-oldest test-trainers soak speed benchmark ranking docs transcripts
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -19,9 +19,16 @@ train: .venv/.installed
 test: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(MAKE) --no-print-directory --jobs 2 test-checked test-rest
+
+# Bounds checks compile every game again. One process does that, while the other tests run.
+RULE_TESTS := tests/games/*/test_*rules.py
+test-checked:
 	$(BIN)/mypy
-	$(PYTEST)
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) tests/contract/test_soak.py $(wildcard tests/games/*/test_*rules.py)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest --quiet tests/contract/test_soak.py $(wildcard $(RULE_TESTS))
+
+test-rest:
+	$(PYTEST) --ignore-glob '$(RULE_TESTS)'
 
 # The tests that lean most on our libraries, with each library at the lowest version that pyproject.toml allows.
 OLDEST_TESTS := $(patsubst %,tests/contract/test_%.py,batches checkers conventions jax masked pettingzoo text transcripts) \
