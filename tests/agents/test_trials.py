@@ -78,12 +78,14 @@ def test_without_trials_no_step_stays_in_one_and_without_the_option_nothing_is_s
     assert "same_trial" not in gym.make(RACE).reset(seed=0)[1]
 
 
-def test_every_choice_can_also_be_credited_with_its_episodes_return():
+def test_choices_can_also_be_credited_with_the_return_and_early_ones_most():
     learner = fresh_learner(make_run(RACE, {"num_envs": 6, "curriculum": []})).learn(1)
     rollout = learner.ladder.play(learner.runner)
     advantages = advantages_of(rollout, learner.settings)
     (plain,), (credited,) = (minibatches(rollout, advantages, 1, weight) for weight in (0, 0.5))
-    tables = np.argsort(rollout.lengths, kind="stable")[plain.choices % 6]
-    scores = (rollout.returns - rollout.returns.mean()) / rollout.returns.std()
-    assert credited.advantages - plain.advantages == pytest.approx(0.5 * scores[tables], abs=1e-5)
+    tables = np.argsort(rollout.lengths, kind="stable")[plain.choices % 6].tolist()
+    gains = rollout.returns - rollout.returns.mean()
+    credit = np.array([gains[table] / tables[: row + 1].count(table) for row, table in enumerate(tables)])
+    wanted = 0.5 * (credit - credit.mean()) / credit.std()
+    assert credited.advantages - plain.advantages == pytest.approx(wanted, abs=1e-4)
     assert np.array_equal(credited.returns, plain.returns)

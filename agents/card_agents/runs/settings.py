@@ -36,7 +36,7 @@ class Episodes(Section):
     # A little above the 0.8 that counts towards a span, since it is judged on few episodes.
     pass_score: float = setting(0.85, "A rollout with this score opens a ladder's next rung.", -1, 1)
     episode_weight: float = setting(
-        0.0, "Every choice is also credited with its episode's whole return, at this weight.", 0, 100
+        0.0, "Choices, and early ones most, are also credited with the return, at this weight.", 0, 100
     )
     imitate: Literal["", "expert", "expert_games"] = setting(
         "", "Learn from labels: `expert` in the agent's own games, or `expert_games` by reading the expert's."

@@ -47,15 +47,24 @@ def _standardised(values: Array, sample: Array) -> Array:
     return ((values - sample.mean()) / (sample.std() + np.float32(1e-8))).astype(np.float32)
 
 
+def _credit_from_returns(rollout: Rollout) -> Array:
+    """Each episode's return, over k for its k-th choice, standardised.
+
+    It shows what a short horizon hides. Spread evenly, it would be too faint for a choice that is made once.
+    """
+    credit = _standardised(rollout.returns, rollout.returns) / rollout.is_choice.cumsum(0).clip(1)
+    return _standardised(credit, credit[rollout.is_choice])
+
+
 def minibatches(
     rollout: Rollout, advantages: Array, count: int, episode_weight: float = 0
 ) -> list[Minibatch]:
     """Up to `count`, of about as many steps each. Episodes of like length go together, to spare padding."""
     if not rollout.is_choice.any():
         return []
-    # A short horizon hides what a choice brings much later. The return shows it, and adds only noise.
     normalised = _standardised(advantages, advantages[rollout.is_choice])
-    normalised += episode_weight * _standardised(rollout.returns, rollout.returns)
+    if episode_weight:
+        normalised += episode_weight * _credit_from_returns(rollout)
     columns = [rollout.masks, rollout.actions, rollout.log_probs, normalised, rollout.values + advantages]
     columns += [] if rollout.labels is None else [rollout.labels]
     columns = [column.reshape(-1, *column.shape[2:]) for column in columns]
