@@ -169,7 +169,7 @@ def test_models_are_compared_at_equal_state_only_between_sizes_that_were_trained
         row("mine:model", 512, 0.3),
         row("gla(heads=1)", 1_024, 0.8),
         row("gla", 256, 0.2),
-        row("lru", 256, 0.5),
+        row("lru", 257, 0.5),
     ]
     assert tables.equal_state_table(rows)[1:] == [
         ["256", "gla", "0.20"],

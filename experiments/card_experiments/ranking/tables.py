@@ -112,6 +112,8 @@ def equal_state_table(rows: Sequence[Row], safe: Safe = str) -> Table:
         known = {
             row["state_size"]: row["ladders"][name]["score"]["mean"] for row in own if name in row["ladders"]
         }
+        # Within a hundredth is equal: a matrix and its counter make 2,049 numbers.
+        known = {state if abs(size - state) < state / 100 else size: each for size, each in known.items()}
         if not known or not min(known) <= state <= max(known):
             return ""
         between = np.interp(np.log(state), np.log(list(known)), list(known.values()))
