@@ -87,6 +87,7 @@ benchmark: .venv/.installed
 	$(BIN)/card-envs benchmark long --out results/long
 	$(BIN)/card-envs benchmark cores --out results/cores
 	$(BIN)/card-envs benchmark defaults --out results/defaults
+	$(BIN)/card-envs benchmark ingredients --out results/ingredients
 
 # Trains our models again, and puts their results in the package. WITH adds flags, such as --rewards.
 # `make ranking MODELS='$(SIZES)'` trains their other sizes.

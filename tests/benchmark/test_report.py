@@ -23,3 +23,11 @@ def test_no_two_names_share_a_colour_in_the_legend(config, saved_figures, tmp_pa
     Painter(rows).curves(trained[::5], tmp_path / "curves.png")
     (legend,) = saved_figures.pop().legends
     assert 4 < len(legend.get_texts()) == len({line.get_color() for line in legend.get_lines()})
+
+
+def test_stages_that_only_change_settings_are_no_curriculum(saved_figures, tmp_path):
+    rows = {row.label: row for row in published_rows("ingredients")}
+    assert rows["no ladder"].cells[0].run.curriculum
+    assert [label for label, row in rows.items() if not row.aids["curriculum"]] == ["no ladder"]
+    Painter([rows["no ladder"]]).curves([rows["no ladder"]], tmp_path / "curves.png")
+    assert ":" not in {line.get_linestyle() for line in saved_figures.pop().axes[0].lines}

@@ -51,7 +51,7 @@ class Painter:
         for text in legend.get_texts():
             text.set_parse_math(False)
         with replacing(path) as draft:
-            figure.savefig(draft, dpi=90)
+            figure.savefig(draft, dpi=90, bbox_inches="tight")  # A legend can be wider than the panels.
 
     def curves(self, rows: Sequence[Row], path: Path) -> None:
         tasks = dict(list(by_task(rows).items())[:MAX_PANELS])
@@ -69,9 +69,11 @@ class Painter:
     def _curve(self, axes: Axes, row: Row, points: np.ndarray) -> None:
         """Earlier stages and rungs are other games, with other returns, so they are drawn apart."""
         run = row.cells[0].run
+        stages = enumerate(run.curriculum if run else (), 1)
+        easier = {0, *(number for number, stage in stages if stage.options)} if run else set()
         for stage in np.unique(points[:, 1]):
             steps, _, returns = points[points[:, 1] == stage].T
-            style = ":" if run and stage <= len(run.curriculum) else "-"
+            style = ":" if stage in easier else "-"
             axes.plot(steps, returns, style, color=self._colors[self._name(row)], linewidth=1.1, alpha=0.8)
 
     def handicap(self, rows: Sequence[Row], path: Path) -> None:

@@ -85,15 +85,22 @@ def _differences(rows: Sequence[Row]) -> Iterable[str]:
     ours = [row for row in rows if row.settings]
     names = dict.fromkeys(name for row in ours for name in row.settings)
     lines = [
-        [
-            markdown_text(name),
-            *(_setting(row.settings[name]) if name in row.settings else "-" for row in ours),
-        ]
+        [markdown_text(name), *_values_of(name, ours)]
         for name in names
         if len({_setting(row.settings[name]) for row in ours if name in row.settings}) > 1
     ]
     if lines:
         yield markdown_table(["setting that differs", *(markdown_text(row.label) for row in ours)], lines)
+
+
+def _values_of(name: str, rows: Sequence[Row]) -> Iterable[str]:
+    """Each row's value. A ladder or a curriculum is long, so it is written out only once."""
+    first_with: dict[str, Row] = {}
+    for row in rows:
+        value = row.settings.get(name, "-")
+        first = first_with.setdefault(text := _setting(value), row)
+        is_repeated = first is not row and isinstance(value, list) and value and isinstance(value[0], dict)
+        yield f"as {markdown_text(first.label)}" if is_repeated else text
 
 
 def _setting(value: Any) -> str:

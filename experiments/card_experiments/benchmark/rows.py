@@ -59,7 +59,7 @@ class Row:
         return {
             "masks": run.model.agent != "dqn",
             "slots": None if is_users else run.model.agent in _STRUCTURED,
-            "curriculum": bool(run.curriculum or run.ladder),
+            "curriculum": bool(run.ladder) or any(stage.options for stage in run.curriculum),
             "labels": run.had_labels,
         }
 
