@@ -12,6 +12,7 @@ import pytest
 
 from card_experiments.cli import main
 from card_experiments.evaluation.intervals import t_figure
+from card_experiments.jobs.store import _digest, read_result
 
 TESTS = Path(__file__).parents[1]
 
@@ -157,6 +158,39 @@ def test_a_cell_of_every_format_is_read_and_a_damaged_one_named(cli, damage, mes
     path.write_text(damage(path.read_text()))
     refusal = cli.refusal("benchmark out/config.toml --out out")
     assert path.name in refusal and message in refusal
+
+
+@pytest.fixture
+def report_of_old_cell(cli):
+    """Of a folder from 0.2.0, whose defaults for Menagerie were not today's, with its config edited."""
+    shutil.copytree(TESTS / "fixtures" / "benchmark-v2-other-defaults", "out")
+
+    def report(setting="n_steps = 32"):
+        Path("mine.toml").write_text(Path("out/config.toml").read_text().replace("n_steps = 32", setting))
+        return [cell["status"] for cell in cli.json("benchmark mine.toml --out out --report-only")["cells"]]
+
+    return report
+
+
+def test_an_earlier_releases_cell_is_reported_with_the_defaults_that_it_had(report_of_old_cell):
+    assert report_of_old_cell() == report_of_old_cell("gamma = 0.98") == ["done", "not run"]
+    assert report_of_old_cell("gamma = 0.5") == ["not run", "not run"]
+
+
+def test_this_releases_cell_is_not_reported_for_a_config_that_leaves_its_setting_out(cli):
+    write_config('{ agent = "mlp", gamma = 0.123 }', seeds=[0])
+    cli.text("benchmark mine.toml --out out --workers 1")
+    write_config("mlp", seeds=[0])
+    assert cli.json("benchmark mine.toml --out out --report-only")["cells"][0]["status"] == "not run"
+
+
+def test_an_earlier_cell_cannot_make_a_report_run_code(report_of_old_cell):
+    Path("planted.py").write_text("open('ran', 'w')")
+    (path,) = Path("out/cells").iterdir()
+    result = read_result(path)
+    result["cell"]["run"] |= {"network": "planted:Network"}
+    path.write_text(json.dumps(result | {"checksum": _digest(result)}))
+    assert report_of_old_cell("gamma = 0.98") == ["not run", "not run"] and not Path("ran").exists()
 
 
 def test_the_t_interval_of_three_seeds_covers_the_mean_95_times_in_100():

@@ -269,3 +269,14 @@ def test_a_rollout_of_any_kind_has_the_same_limit(config, tmp_path):
     with pytest.raises(InputError, match="4,194,304"):
         train("ConcentrationStudy", out=tmp_path / "run", config=config)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_config_takes_nothing_from_the_ids_newer_defaults(version):
+    stored = read_config_file(Path(__file__).parents[1] / f"fixtures/runs/finished-v{version}/config.json")
+    stored |= {"env": "Menagerie", "options": {}, "curriculum": [], "agent": "gru", "network": "gru"}
+    run = make_run("Menagerie", stored | {"network_settings": {}, "core": None})
+    assert make_run("Menagerie", {"agent": "gru"}).settings.by_trial
+    assert (run.settings.by_trial, run.settings.episode_weight) == (False, 0)
+    assert run.ladder == stored.get("ladder", [])
+    assert run.settings.whole_episodes == stored["settings"].get("whole_episodes", False)

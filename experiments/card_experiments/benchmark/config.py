@@ -14,6 +14,7 @@ from card_agents.user_input.values import converted, normal_key, normal_keys, re
 from card_envs.errors import InputError
 from card_envs.registry import describe, has_batch, refuse_batch, resolve_id
 from card_experiments.benchmark.cells import Cell, Task
+from card_experiments.benchmark.migrations import EarlierRuns, earlier_runs, run_that_agrees
 from card_experiments.benchmark.shipped import RECIPES, SHIPPED
 from card_experiments.configs.files import read_config_file
 from card_experiments.configs.layers import read_layer
@@ -42,15 +43,19 @@ def config_path(name: str) -> Path:
     return path
 
 
-def read_cells(path: Path, device: str | None = None) -> list[Cell]:
-    """The cells of a config. `device` overrides every device in it."""
+def read_cells(path: Path, device: str | None = None, reported: Path | None = None) -> list[Cell]:
+    """The cells of a config. `device` overrides every device in it.
+
+    If an earlier release filled the folder that is to be `reported`, its defaults take the place of today's.
+    """
+    earlier = earlier_runs(reported) if reported else {}
     section = normal_keys(read_config_file(path), str(path))
     refuse_unknown(section, ("format_version", "envs", "recipes", *_INHERITED), str(path))
     inherited = _DEFAULTS | {key: section[key] for key in _INHERITED if key in section}
     recipes = read_config_file(RECIPES) | normal_keys(section.get("recipes", {}), "recipes")
     cells: list[Cell] = []
     for entry in _list(section, "envs"):
-        for cell in _cells_of(entry, inherited, recipes, device):
+        for cell in _cells_of(entry, inherited, recipes, device, earlier):
             cells.append(cell)
             if len(cells) > MAX_CELLS:
                 raise InputError(f"{path} has more than {MAX_CELLS:,} cells, which is the limit")
@@ -68,7 +73,9 @@ def _list(section: _Table, key: str) -> list[Any]:
     return value
 
 
-def _cells_of(entry: Any, inherited: _Table, recipes: _Table, device: str | None) -> Iterator[Cell]:
+def _cells_of(
+    entry: Any, inherited: _Table, recipes: _Table, device: str | None, earlier: EarlierRuns
+) -> Iterator[Cell]:
     own = normal_keys({"id": entry} if isinstance(entry, str) else entry, "an entry of envs")
     if "id" not in own:
         raise InputError('an entry of envs has no id, such as id = "Concentration"')
@@ -83,7 +90,7 @@ def _cells_of(entry: Any, inherited: _Table, recipes: _Table, device: str | None
         try:
             for agent in _list(section, "agents"):
                 for label, table in _swept_agents(agent, recipes, task.env):
-                    yield from _agent_cells(task, label, table, seeds, devices)
+                    yield from _agent_cells(task, label, table, seeds, devices, earlier)
         except InputError as error:
             raise InputError(f"on {task.label}: {error}") from None
 
@@ -174,15 +181,19 @@ def _list_settings(choice: _Table, env_id: str) -> list[str]:
 
 
 def _agent_cells(
-    task: Task, label: str, section: _Table, seeds: list[int], devices: tuple[_Table, _Table]
+    task: Task,
+    label: str,
+    section: _Table,
+    seeds: list[int],
+    devices: tuple[_Table, _Table],
+    earlier: EarlierRuns,
 ) -> Iterator[Cell]:
     """`devices` are the layers below and above the agent's own table."""
     if _is_ours_to_train(section):
         for key in (key for key in _SET_BY_THE_TASK if key in section):
             raise InputError(f"agent {label} cannot set {key}: all agents on an id get the same")
-        run = make_run(
-            task.env, devices[0], section, {"options": task.options, "steps": task.steps}, devices[1]
-        )
+        configs = (devices[0], section, {"options": task.options, "steps": task.steps}, devices[1])
+        run = run_that_agrees(earlier.get((task.label, label), []), configs) or make_run(task.env, *configs)
         check_model(run)
         inputs = fingerprints(task.env, task.options, run=run)
         yield from (

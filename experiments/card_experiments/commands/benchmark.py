@@ -37,10 +37,11 @@ def run(args: argparse.Namespace) -> int:
     from card_experiments.jobs.workers import Workers
 
     path = config.config_path(args.config)
-    cells, workers = config.read_cells(path, args.device), Workers(args.workers, args.ray, arguments.tell)
+    store = Store((args.out or Path("runs", f"benchmark-{path.stem}")).expanduser())
+    cells = config.read_cells(path, args.device, store.path if args.report_only else None)
+    workers = Workers(args.workers, args.ray, arguments.tell)
     if not args.report_only:
         workers.check_devices(cells)
-    store = Store((args.out or Path("runs", f"benchmark-{path.stem}")).expanduser())
     with locked(store.path), workers:
         report.reserve_report_files(store.path, (cell.task for cell in cells))
         if not args.report_only:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from card_agents.cores.names import split_name
+from card_agents.runs.migrations import migrated
 from card_agents.runs.run import Run
-from card_agents.user_input.values import normal_keys
+from card_agents.runs.settings import settings_for
+from card_agents.user_input.values import converted, normal_keys
 from card_envs.errors import InputError
 from card_experiments.configs.option_parsing import options_as_meant
 
@@ -28,6 +30,8 @@ class Layer:
 def read_layer(env_id: str, source: str, config: Any) -> Layer:
     """From the form of a config file. A value of None is not given."""
     given = normal_keys(config, "the config")
+    if given.keys() >= {"versions", "agent", "settings"}:
+        given = completed(given)
     kept = {key: value for key, value in given.items() if key not in _RECORDS and value is not None}
     values = _flattened(env_id, kept, RUN_KEYS, "the config")
     if isinstance(values.get("core"), str):
@@ -43,6 +47,12 @@ def read_layer(env_id: str, source: str, config: Any) -> Layer:
             for number, rung in rungs
         ]
     return Layer(source, values)
+
+
+def completed(stored: dict[str, Any]) -> dict[str, Any]:
+    """A stored run's config with every newer key too, so that no value tuned for the id slips into it."""
+    general = settings_for(converted("agent", stored["agent"], str), {}).model_dump()
+    return migrated(stored) | {"settings": general | normal_keys(stored["settings"], "settings")}
 
 
 def section_of(values: Mapping[str, Any], name: str) -> dict[str, Any]:

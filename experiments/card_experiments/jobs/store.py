@@ -80,6 +80,10 @@ class Store:
             return Failure(read_text(self.failure_file(cell)).partition("\n")[0])
         return None
 
+    def results(self) -> Iterable[dict[str, Any]]:
+        """Every finished cell in the folder, whatever asked for it."""
+        return map(read_result, sorted(self.path.glob("cells/*.json")))
+
     def is_due(self, cell: Job) -> bool:
         """Whether to run it. Format 1 kept no digests, so such a cell is run again if it trains nothing."""
         outcome = self.outcome(cell)
