@@ -244,7 +244,7 @@ def test_a_network_and_a_core_of_one_name_have_different_labels():
 def test_a_recipe_that_is_known_to_score_nothing_is_refused_with_a_better_one(cli, capsys):
     assert "ConcentrationEvents" in cli.refusal("train Concentration --core support.cores:Leaky")
     with pytest.raises(InputError, match="MenagerieReflex"):
-        train("Menagerie", agent="gru", seed=1)
+        train("Menagerie", agent="ppo", seed=1)
     assert not Path("runs").exists()
     assert main(["train", "ConcentrationHard", "--core", "lru", "--steps", "1", "--episodes", "0"]) == 0
     assert "ConcentrationEvents" in capsys.readouterr().err
