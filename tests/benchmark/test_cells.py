@@ -184,12 +184,22 @@ def test_this_releases_cell_is_not_reported_for_a_config_that_leaves_its_setting
     assert cli.json("benchmark mine.toml --out out --report-only")["cells"][0]["status"] == "not run"
 
 
+def rewrite_old_cell(change, name=None):
+    path = next(Path("out/cells").iterdir())
+    result = read_result(path)
+    change(result["cell"]["run"])
+    path.with_name(name or path.name).write_text(json.dumps(result | {"checksum": _digest(result)}))
+
+
+def test_of_two_earlier_runs_one_is_reported_only_if_the_config_tells_them_apart(report_of_old_cell):
+    rewrite_old_cell(lambda run: run["settings"].update(gamma=0.5), "Another.json")
+    assert report_of_old_cell("gamma = 0.98") == ["done", "not run"]
+    assert report_of_old_cell("n_epochs = 1") == ["not run", "not run"]
+
+
 def test_an_earlier_cell_cannot_make_a_report_run_code(report_of_old_cell):
     Path("planted.py").write_text("open('ran', 'w')")
-    (path,) = Path("out/cells").iterdir()
-    result = read_result(path)
-    result["cell"]["run"] |= {"network": "planted:Network"}
-    path.write_text(json.dumps(result | {"checksum": _digest(result)}))
+    rewrite_old_cell(lambda run: run.update(network="planted:Network"))
     assert report_of_old_cell("gamma = 0.98") == ["not run", "not run"] and not Path("ran").exists()
 
 

@@ -54,10 +54,11 @@ def earlier_runs(folder: Path) -> EarlierRuns:
 
 
 def run_that_agrees(stored: Iterable[dict[str, Any]], configs: Sequence[Mapping[str, Any]]) -> Run | None:
-    """The first stored run that has every value which `configs` give."""
+    """The stored run that has every value which `configs` give, if there is only one but for its seed."""
+    found: list[Run] = []
     for config in stored:
         with suppress(InputError):
             run = make_run(config["env"], config, *configs)
-            if identity(run) == identity(Run.from_config(config)):
-                return run
-    return None
+            if identity(run) == identity(Run.from_config(config)) and run.but(seed=0) not in found:
+                found.append(run.but(seed=0))
+    return found[0] if len(found) == 1 else None
