@@ -99,12 +99,17 @@ def _values_of(name: str, rows: Sequence[Row]) -> Iterable[str]:
     for row in rows:
         value = row.settings.get(name, "-")
         first = first_with.setdefault(text := _setting(value), row)
-        is_repeated = first is not row and isinstance(value, list) and value and isinstance(value[0], dict)
+        is_repeated = first is not row and _is_stages(value) and value
         yield f"as {markdown_text(first.label)}" if is_repeated else text
 
 
+def _is_stages(value: Any) -> bool:
+    """Whether it is a curriculum or a ladder."""
+    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+
+
 def _setting(value: Any) -> str:
-    if isinstance(value, list) and all(isinstance(each, dict) for each in value):
+    if _is_stages(value):
         return markdown_text("; ".join(map(_flat, value)) or "none")
     return markdown_text(str(value))
 
