@@ -96,6 +96,12 @@ def test_other_spans_end_at_the_first_rung_that_fails_and_leave_out_the_longer_o
     assert spans == [32, 2, 0]
 
 
+def test_a_forgotten_rung_takes_nothing_from_a_span_where_none_is_reviewed():
+    cell = cell_on("reaction", REWARDS)
+    spans = [cell._span(scores) for scores in ([0.5, 0.6, 0.9, 0.7, 0.9, 0.8, 0.79, 0], [0.5] * 8)]
+    assert spans == [6, 0]
+
+
 def test_a_staircase_waits_for_right_answers_and_reviews_its_lower_rungs_evenly():
     cell = cell_on("tracking")
     policy, rungs = Reader(cell, None).policy, [{"swaps": count} for count in (1, 4, 32)]

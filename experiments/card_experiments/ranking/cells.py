@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -105,10 +106,10 @@ class LadderCell:
         if self.ladder.held is not None:
             held = (self._held(rung, score) for rung, score in scored if score >= _TELLING_SCORE)
             return round(max(held, default=0.0), 1)
-        passed = next(
-            (count for count, (_, score) in enumerate(scored) if score < PASSING_SCORE), len(scored)
-        )
-        return scored[passed - 1][0].size if passed else 0
+        # A model that never goes back to a rung may forget it, and that takes nothing from its span.
+        is_reviewed = self.ladder.config.get("review_share") != 0
+        passed = (takewhile if is_reviewed else filter)(lambda each: each[1] >= PASSING_SCORE, scored)
+        return max((rung.size for rung, _ in passed), default=0)
 
     def _held(self, rung: Rung, score: float) -> float:
         if self.run.settings.uses_labels:

@@ -88,7 +88,8 @@ def _parts(ranking: Ranking) -> Iterator[str]:
     yield from ("## Spans", _markdown(tables.spans_table(ranking, markdown_text)))
     yield (
         "On `capacity`, a span is the number of cards that a player must keep to score the same. Elsewhere "
-        f"it is the highest rung up to which every score is {PASSING_SCORE} or more."
+        f"it is the highest rung up to which every score is {PASSING_SCORE} or more. On `reaction`, "
+        "where a model never goes back to a rung, those below it do not count."
     )
     yield from ("![Each model's score on each rung](rungs.png)", "## Which beats which")
     yield (
