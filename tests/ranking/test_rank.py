@@ -156,6 +156,13 @@ def test_a_score_below_guessing_stays_in_the_pictures():
     assert pictures.costs(rows).axes[0].get_ylim()[0] < -0.6
 
 
+@pytest.mark.parametrize(("teacher", "best"), [(LABELS, "perfect"), (REWARDS, "expert")])
+def test_a_picture_calls_a_score_of_one_perfect_only_with_labels(teacher, best):
+    rows = list(published.published_rows(BUDGETS["quick"], teacher).values())
+    assert pictures.profile(rows).axes[0].get_xticklabels()[-1].get_text().endswith(best)
+    assert best in pictures.costs(rows).axes[0].get_ylabel()
+
+
 def test_models_are_compared_at_equal_state_only_between_sizes_that_were_trained():
     def row(label, state, score):
         return {

@@ -19,8 +19,9 @@ from card_experiments.commands.shared.id_summary import summary_of
 from card_experiments.evaluation.latency import table as latency_table
 from card_experiments.evaluation.text_tables import markdown_table as table
 from card_experiments.ranking import tables as ranking_tables
-from card_experiments.ranking.protocol import BUDGETS, LABELS, LADDERS
+from card_experiments.ranking.protocol import BUDGETS, LABELS, LADDERS, REWARDS
 from card_experiments.ranking.published import published_rows as published_ranking
+from card_experiments.ranking.published import shipped_rows
 from card_experiments.ranking.summary import compared
 from card_experiments.speed import tables as speed_tables
 from support.published import RESULTS, published_rows
@@ -201,7 +202,11 @@ def budgets():
 
 @cache
 def ranked(which):
-    """At the quick budget: `ours`, those at all their `sizes`, or the examples' `plain` modules."""
+    """At the quick budget: `ours`, those at all their `sizes`, the examples' `plain` modules, or ours on
+    the ladders of `menagerie`."""
+    if which == "menagerie":
+        rows = shipped_rows(BUDGETS["quick"], dict.fromkeys(("evidence", "reaction"), REWARDS))
+        return compared(list(rows.values()), BUDGETS["quick"])
     sizes = list(published_ranking(BUDGETS["quick"], LABELS).values())
     ours = [row for row in sizes if row["core"] in MODELS]
     return compared(

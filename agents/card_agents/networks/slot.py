@@ -184,5 +184,6 @@ def _choose_voting(labels: list[Field], name: str, actions: int) -> int | None:
         if label.name == name and label.high <= actions:
             return index
     raise InputError(
-        f"network setting action_label got {name!r}; it takes one of the labels whose values are actions"
+        f"network setting action_label got {name!r}; it takes one of the labels whose values are actions. "
+        "Where the options leave none, choose another agent, such as --core gru"
     )

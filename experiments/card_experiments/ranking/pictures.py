@@ -37,7 +37,6 @@ _LOOKS = {
 }
 _USERS_COLORS, _USERS_MARKERS = ("#000000", "#EE3311", "#EE7733", "#663300"), "*<>h"
 _OURS_BAR, _USERS_BAR = "#9DB4CE", "#EE7733"
-_SCORE = "score (0 guessing, 1 perfect)"
 
 
 def save(draw: Callable[[Sequence[Row]], Figure], rows: Sequence[Row], paths: Sequence[Path]) -> None:
@@ -60,6 +59,16 @@ def method(rows: Sequence[Row]) -> str:
     return f"Each model learned from {source}{others}, {given}."
 
 
+def _ends(rows: Sequence[Row]) -> tuple[str, str]:
+    """What scores 0 and 1. Where there are only rewards, the expert need not be perfect."""
+    teachers = {own["learns_from"] for row in rows for own in row["ladders"].values()}
+    return ("guessing", "perfect") if teachers == {LABELS} else ("random", "expert")
+
+
+def _score_label(rows: Sequence[Row]) -> str:
+    return "score (0 {}, 1 {})".format(*_ends(rows))
+
+
 def _name(label: str) -> str:
     return textwrap.fill(_LOOKS[label][0] if label in _LOOKS else label, 30) + help_mark(label)
 
@@ -78,6 +87,7 @@ def _panels(rows: Sequence[Row], lines: int, height: float, **shared: Any) -> tu
 def profile(rows: Sequence[Row]) -> Figure:
     """A line for each model and a column for each ability."""
     figure, (panels,) = _panels(rows, 1, 1.9 + 0.3 * len(rows), sharey=True)
+    worst, best = _ends(rows)
     for axes, name in zip(panels, ladders_of(rows), strict=True):
         for place, row in enumerate(rows):
             if (own := row["ladders"].get(name)) is None:
@@ -92,7 +102,7 @@ def profile(rows: Sequence[Row]) -> Figure:
         axes.set(
             xlim=(min(0, axes.dataLim.x0) - 0.05, 1.5),
             xticks=[0, 0.5, 1],
-            xticklabels=["0\nguessing", "0.5", "1\nperfect"],
+            xticklabels=[f"0\n{worst}", "0.5", f"1\n{best}"],
         )
         axes.spines["bottom"].set_bounds(0, 1)
         axes.spines["left"].set_visible(False)
@@ -131,7 +141,7 @@ def rungs(rows: Sequence[Row]) -> Figure:
         axes.tick_params(length=0)
     panels[0].set_yticks(np.arange(len(rows)) + 0.5, [_name(row["core"]) for row in rows])
     panels[0].invert_yaxis()
-    figure.colorbar(cells, ax=panels, label=_SCORE, pad=0.01)
+    figure.colorbar(cells, ax=panels, label=_score_label(rows), pad=0.01)
     return figure
 
 
@@ -152,7 +162,7 @@ def costs(rows: Sequence[Row]) -> Figure:
             axes.xaxis.set_major_formatter("{x:,.0f}")  # The usual labels are mathematics, which is off.
             axes.tick_params(which="minor", labelbottom=False)
             axes.grid(alpha=0.25)
-        panels[0].set_ylabel(_SCORE)
+        panels[0].set_ylabel(_score_label(rows))
     if looks:
         handles = [Line2D([], [], **look) for look in looks.values()]
         add_legend(figure, handles, list(map(_name, looks)), int(figure.get_figwidth() / 2.5))
