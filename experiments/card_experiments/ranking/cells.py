@@ -60,7 +60,9 @@ class LadderCell:
         return f"{self.model} on {self.ladder.name}, {self._role}"
 
     def headline(self, result: dict[str, Any]) -> str:
-        return f"merit {result['merit']:.3f}" if self.is_tuning else f"{result['span']:g} {self.ladder.unit}"
+        if self.is_tuning:
+            return f"merit {result['merit']:.3f}"
+        return f"{result['span']:g} {self.ladder.unit_for(result['span'])}"
 
     def execute(self, folder: Path) -> dict[str, Any]:
         run = self.run

@@ -97,7 +97,7 @@ def profile(rows: Sequence[Row]) -> Figure:
             axes.barh(place, score["mean"], 0.7, color=color)
             axes.plot(score["seeds"], [place] * len(score["seeds"]), "k.", markersize=3)
             span = round(float(np.median(own["span"]["seeds"])))
-            words = f"{span:,} {own['unit'].removesuffix('s' * (span == 1))}" + ", cut" * is_cut(own)
+            words = f"{span:,} {LADDERS[name].unit_for(span)}" + ", cut" * is_cut(own)
             axes.text(max(0, *score["seeds"]) + 0.04, place, words, va="center", fontsize=9)
         axes.set(
             xlim=(min(0, axes.dataLim.x0) - 0.05, 1.5),

@@ -50,6 +50,10 @@ class LadderSpec:
     held: str | None = None
     yardstick: str | None = None
 
+    def unit_for(self, span: float) -> str:
+        """The unit, in the singular after a span of 1."""
+        return self.unit.removesuffix("s") if span == 1 else self.unit
+
 
 def _ladder(name: str, section: dict[str, Any]) -> LadderSpec:
     own = dict(section)
