@@ -48,9 +48,13 @@ def save(draw: Callable[[Sequence[Row]], Figure], rows: Sequence[Row], paths: Se
                 figure.savefig(draft, dpi=110)
 
 
+def _teachers(rows: Sequence[Row]) -> dict[str, str]:
+    return {name: own["learns_from"] for row in rows for name, own in row["ladders"].items()}
+
+
 def method(rows: Sequence[Row]) -> str:
     """In a sentence, what the models were given."""
-    teachers = {name: own["learns_from"] for row in rows for name, own in row["ladders"].items()}
+    teachers = _teachers(rows)
     rewarded = [name for name, teacher in teachers.items() if teacher != LABELS]
     source = "rewards" if len(rewarded) == len(teachers) else "the expert's games"
     others = f" ({', '.join(rewarded)}: from rewards)" if 0 < len(rewarded) < len(teachers) else ""
@@ -61,8 +65,7 @@ def method(rows: Sequence[Row]) -> str:
 
 def _ends(rows: Sequence[Row]) -> tuple[str, str]:
     """What scores 0 and 1. Where there are only rewards, the expert need not be perfect."""
-    teachers = {own["learns_from"] for row in rows for own in row["ladders"].values()}
-    return ("guessing", "perfect") if teachers == {LABELS} else ("random", "expert")
+    return ("guessing", "perfect") if set(_teachers(rows).values()) == {LABELS} else ("random", "expert")
 
 
 def _score_label(rows: Sequence[Row]) -> str:
