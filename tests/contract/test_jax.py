@@ -155,3 +155,13 @@ def test_wrong_inputs_are_refused(env):
     ]:
         with pytest.raises(InputError, match=message):
             wrong()
+
+
+def test_a_metric_that_a_game_leaves_unwritten_is_zero_in_memory_that_was_not_cleared():
+    envs = gym.make_vec("CardEnvs/MenagerieRace-v0", num_envs=1)
+    envs.reset(seed=0)
+    batch = envs.unwrapped.batch
+    metrics = np.full((len(batch.variant.game.metrics), 1), np.inf)
+    batch.kernels.measure(batch.states, batch.setup, batch.seats[0], np.ones(1, bool), metrics)
+    found = dict(zip(batch.variant.game.metrics, metrics[:, 0], strict=True))
+    assert found["cards"] == found["won"] == 0

@@ -337,6 +337,9 @@ def redeal(states: Array, memories: Array, setups: Array, seeds: Array) -> None:
 def measure(states: Array, setups: Array, seat: int, wanted: Array, metrics: Array) -> None:
     for index in range(len(states)):
         if wanted[index]:
+            # A game may leave a metric unwritten, and the memory that JAX lends is not cleared.
+            for kind in range(len(metrics)):
+                metrics[kind, index] = 0
             rules.measure(states[index], setups[0].options, seat, metrics[:, index])
 
 
