@@ -40,5 +40,7 @@ if __name__ == "__main__":
         require("peers", "this study", "popgym")
         measure(result := args.out / "results" / "transfer.json", args.models, args.workers, args.ray)
         from card_experiments.studies.transfer.findings import tables
+        from card_experiments.studies.transfer.picture import draw
 
-        print_tables(tables(json.loads(read_text(result))))
+        print_tables(tables(results := json.loads(read_text(result))))
+        draw(results, args.out / "runs" / "transfer" / "transfer.png")
