@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,9 @@ from torch import nn
 import card_experiments
 from card_agents import load
 from card_agents.cores import CORES, MODELS
-from card_experiments.ranking import climbs, pictures, published, report, tables
+from card_experiments.ranking import climbs, pictures, protocol, published, report, tables
 from card_experiments.ranking.climbs import Climb
-from card_experiments.ranking.models import entrants
+from card_experiments.ranking.models import entrants, family
 from card_experiments.ranking.protocol import BUDGETS, DEFAULT_LADDERS, LABELS, LADDERS, REWARDS
 from support.doc_tables import ROOT
 
@@ -146,6 +147,14 @@ def test_a_ranking_is_published_as_it_is_read(tmp_path, monkeypatch):
     for name in DEFAULT_LADDERS:
         published.publish([row | {"ladders": {name: row["ladders"][name]}} for row in rows.values()])
     assert published.published_rows(BUDGETS["quick"], LABELS) == rows
+
+
+def test_each_model_with_a_memory_ships_at_three_sizes_of_state():
+    rows = published.published_rows(BUDGETS["quick"], LABELS)
+    sizes = tomllib.loads(Path(protocol.__file__).with_suffix(".toml").read_text())["sizes"]
+    assert {each.label for each in entrants({name: name for name in sizes})} == rows.keys() - MODELS.keys()
+    for name in MODELS.keys() - {"none"}:
+        assert len({row["state_size"] for label, row in rows.items() if family(label) == name}) == 3
 
 
 def test_a_score_below_guessing_stays_in_the_pictures():

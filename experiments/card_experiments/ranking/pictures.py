@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
 
 from card_agents.cores import MODELS
 from card_agents.system.files import replacing
@@ -162,7 +163,8 @@ def costs(rows: Sequence[Row]) -> Figure:
                 points = sorted((row[key], row["ladders"][name]["score"]["mean"]) for row in known)
                 axes.plot(*zip(*points, strict=True), **looks[label])
             axes.set(xscale="log", xlabel=measure, xlim=(min(sizes) / 3.2, max(sizes) * 3.2))
-            axes.xaxis.set_major_formatter("{x:,.0f}")  # The usual labels are mathematics, which is off.
+            # The usual labels are mathematics, which is off.
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.tick_params(which="minor", labelbottom=False)
             axes.grid(alpha=0.25)
         panels[0].set_ylabel(_score_label(rows))

@@ -116,7 +116,7 @@ def equal_state_table(rows: Sequence[Row], safe: Safe = str) -> Table:
         known = {state if abs(size - state) < state / 100 else size: each for size, each in known.items()}
         if not known or not min(known) <= state <= max(known):
             return ""
-        between = np.interp(np.log(state), np.log(list(known)), list(known.values()))
+        between = float(np.interp(np.log(state), np.log(list(known)), list(known.values())))
         return "~" * (state not in known) + f"{round(between, 2) + 0.0:.2f}"
 
     lines = [["state", "model", *names]]
