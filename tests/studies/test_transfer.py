@@ -139,17 +139,16 @@ def test_a_correlation_is_spearmans_and_more_sizes_of_a_family_do_not_narrow_its
     assert findings.correlation(*twice) == pytest.approx(found)
 
 
-def test_the_picture_frames_each_prediction_and_counts_a_lower_loss_as_better(tmp_path, monkeypatch):
-    capacity, figures = findings.profile("capacity"), []
+def test_the_picture_frames_each_prediction_and_counts_a_lower_loss_as_better(monkeypatch):
+    capacity = findings.profile("capacity")
     monkeypatch.setattr(findings, "_RESAMPLES", 20)
-    monkeypatch.setattr(picture.Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
 
     def in_the_order_of(score):
         seeds = {"return": [score], "accuracy": [score], "loss": [-score], "marked_loss": [-score]}
         return {name: {"seeds": seeds} for name in plan.TASKS}
 
-    picture.draw({"models": {label: in_the_order_of(capacity[label]) for label in plan.MODELS}}, tmp_path)
-    (axes,) = figures[0].axes
+    figure = picture.draw({"models": {label: in_the_order_of(capacity[label]) for label in plan.MODELS}})
+    (axes,) = figure.axes
     assert axes.collections[0].get_array()[:, 0].tolist() == pytest.approx([1] * len(plan.OUTCOMES))
     columns = [label.get_text() for label in axes.get_xticklabels()]
     framed = {int(frame.get_y()): columns[int(frame.get_x())] for frame in axes.patches}

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib
 import numpy as np
@@ -38,12 +38,13 @@ _LOOKS = {
 }
 _USERS_COLORS, _USERS_MARKERS = ("#000000", "#EE3311", "#EE7733", "#663300"), "*<>h"
 _OURS_BAR, _USERS_BAR = "#9DB4CE", "#EE7733"
+_Results = TypeVar("_Results")
 
 
-def save(draw: Callable[[Sequence[Row]], Figure], rows: Sequence[Row], paths: Sequence[Path]) -> None:
+def save(draw: Callable[[_Results], Figure], results: _Results, paths: Sequence[Path]) -> None:
     """Write one picture to each path."""
     with matplotlib.rc_context(STYLE):
-        figure = draw(rows)
+        figure = draw(results)
         for path in paths:
             with replacing(path) as draft:
                 figure.savefig(draft, dpi=110)

@@ -39,8 +39,9 @@ if __name__ == "__main__":
         require("train", "this study")
         require("peers", "this study", "popgym")
         measure(result := args.out / "results" / "transfer.json", args.models, args.workers, args.ray)
+        from card_experiments.ranking.pictures import save
         from card_experiments.studies.transfer.findings import tables
         from card_experiments.studies.transfer.picture import draw
 
         print_tables(tables(results := json.loads(read_text(result))))
-        draw(results, args.out / "runs" / "transfer" / "transfer.png")
+        save(draw, results, [args.out / "runs" / "transfer" / "transfer.png"])
